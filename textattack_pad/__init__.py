@@ -1,0 +1,37 @@
+"""Harden a Hugging Face text classifier against adversarial text, and measure how robust it is."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from textattack_pad.attacks import build_attack as build_attack
+    from textattack_pad.config import PADConfig as PADConfig
+    from textattack_pad.ensemble.classifier import load as load
+    from textattack_pad.ensemble.model import PADEnsemble as PADEnsemble
+    from textattack_pad.errors import PADError as PADError
+    from textattack_pad.evaluation.run import evaluate as evaluate
+    from textattack_pad.training.run import train as train
+    from textattack_pad.training.trainer import PADTrainer as PADTrainer
+    from textattack_pad.wrappers import PADModelWrapper as PADModelWrapper
+
+# Exports are lazy because torch and textattack take seconds to import.
+_MODULES = {
+    "PADConfig": "config",
+    "PADEnsemble": "ensemble.model",
+    "PADError": "errors",
+    "PADModelWrapper": "wrappers",
+    "PADTrainer": "training.trainer",
+    "build_attack": "attacks",
+    "evaluate": "evaluation.run",
+    "load": "ensemble.classifier",
+    "train": "training.run",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,25 @@
+"""The `textattack-pad` command. Commands import torch and textattack only once they run."""
+
+from typing import Any
+
+import click
+
+from textattack_pad import __version__
+from textattack_pad.errors import PADError
+from textattack_pad.text import printable
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly on these
+        except (PADError, OSError) as error:
+            raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(__version__)
+def main() -> None:
+    """Harden a Hugging Face text classifier against adversarial text, and measure how robust it is."""

@@ -1,0 +1,1 @@
+"""The PAD ensemble: plugins, diversity, voting, saved folders and fast inference."""
