@@ -1,0 +1,85 @@
+"""Finding the text and label columns by name."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from textattack_pad.data.source import DataSource
+from textattack_pad.data.table import Table
+from textattack_pad.errors import DataError, SettingError
+
+_PAIRS = (
+    ("premise", "hypothesis"),
+    ("sentence1", "sentence2"),
+    ("sentencea", "sentenceb"),
+    ("question1", "question2"),
+    ("text1", "text2"),
+    ("texta", "textb"),
+    ("text", "textpair"),
+    ("question", "sentence"),
+    ("question", "passage"),
+)
+_TEXTS = (
+    "text", "texts", "sentence", "review", "reviewtext", "reviewbody", "content", "comment", "commenttext",
+    "message", "tweet", "body", "document", "phrase", "utterance", "sms", "input",
+)  # fmt: skip
+# A column of the first group wins over one of the second.
+_LABELS = (("label", "labels", "goldlabel"), ("class", "target", "sentiment", "polarity", "category", "intent", "y"))
+
+
+def column_key(name: str) -> str:
+    """A column's name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
+
+
+def expected_keys(source: DataSource) -> frozenset[str]:
+    """The names by which a header row can be recognised."""
+    asked = [*source.text_columns, *filter(None, [source.label_column])]
+    return frozenset(map(column_key, asked)).union(_TEXTS, *_PAIRS, *_LABELS)
+
+
+def find_text_columns(table: Table, source: DataSource) -> tuple[str, ...]:
+    if len(source.text_columns) > 2:
+        raise SettingError(f"{len(source.text_columns)} text columns were given. Give --text-column once or twice.")
+    if source.text_columns:
+        return tuple(_named(table, name, "--text-column") for name in source.text_columns)
+    keys = set(map(column_key, table.columns))
+    pairs = [pair for pair in _PAIRS if keys.issuperset(pair)]
+    if len(pairs) == 1:
+        return tuple(_named(table, name, "--text-column") for name in pairs[0])
+    found = _matching(table, set(_TEXTS).union(*pairs))
+    if len(found) == 1:
+        return (found[0],)
+    problem = f"more than one possible text column: {_listed(found)}" if found else _lacks(table, "usual text column")
+    raise DataError(f"{table.name} has {problem}. Name it with --text-column (twice for a pair).")
+
+
+def find_label_column(table: Table, source: DataSource) -> str:
+    if source.label_column:
+        return _named(table, source.label_column, "--label-column")
+    found = _matching(table, _LABELS[0]) or _matching(table, _LABELS[1]) or list(table.class_names)
+    if len(found) == 1:
+        return found[0]
+    problem = f"more than one possible label column: {_listed(found)}" if found else _lacks(table, "usual label column")
+    raise DataError(f"{table.name} has {problem}. Name it with --label-column.")
+
+
+def _named(table: Table, name: str, option: str) -> str:
+    found = [column for column in table.columns if column == name] or _matching(table, [column_key(name)])
+    if not found:
+        raise DataError(f"{table.name} has {_lacks(table, f'column {name!r}')}. Give one of them to {option}.")
+    if len(found) > 1:
+        raise DataError(f"{table.name} has {len(found)} columns called {name!r}. Rename all but one.")
+    return found[0]
+
+
+def _matching(table: Table, keys: Iterable[str]) -> list[str]:
+    wanted = set(keys)
+    return [column for column in table.columns if column_key(column) in wanted]
+
+
+def _lacks(table: Table, what: str) -> str:
+    return f"no {what}; its header names {_listed(table.columns)}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(repr(name[:40]) for name in names[:20]) + (", ..." if len(names) > 20 else "")

@@ -1,0 +1,107 @@
+"""The one reader behind every command."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from textattack_pad.data.columns import find_label_column, find_text_columns
+from textattack_pad.data.examples import Examples
+from textattack_pad.data.formats import open_table
+from textattack_pad.data.labels import Label, map_labels, parse_label
+from textattack_pad.data.source import DataSource
+from textattack_pad.data.table import Row, Table
+from textattack_pad.errors import DataError
+from textattack_pad.text import Text, fields, from_fields
+
+Source = str | Path | DataSource | Examples
+
+MAX_TEXT_CHARACTERS = 100_000
+
+
+def read_examples(source: Source, label_names: Sequence[str] | None = None, default_split: str = "train") -> Examples:
+    """Read every labelled row.
+
+    Args:
+        label_names: The model's classes in order, or None to take the classes from the data.
+        default_split: Used where the source names no split. "test" picks a Hub data set's first labelled
+            split of test and validation.
+    """
+    table, options = _open(source, default_split)
+    text_columns, label_column = find_text_columns(table, options), find_label_column(table, options)
+    texts, labels = [], []
+    places: dict[Label, str] = {}
+    for row in _rows(table):
+        label = parse_label(row.cells.get(label_column))
+        if label is not None and label not in places:
+            places[label] = table.place(row.number)
+        texts.append(_text(table, row, text_columns))
+        labels.append(label)
+    classes, names = map_labels(places, label_names, table.class_names.get(label_column, ()), options.label_names)
+    kept = {position: classes[label] for position, label in enumerate(labels) if label in classes}
+    if not kept:
+        raise DataError(
+            f"None of the {len(texts)} rows of {table.name} has a label in the column {label_column!r}. "
+            "Choose a labelled --split, or another --label-column."
+        )
+    examples = Examples([texts[row] for row in kept], list(kept.values()), names, list(kept), len(texts) - len(kept))
+    if isinstance(source, Examples):
+        return replace(examples, rows=[source.rows[row] for row in kept], dropped=source.dropped + examples.dropped)
+    return examples
+
+
+def iter_texts(source: Source, default_split: str = "test") -> Iterator[Text]:
+    """Stream one text per data row, in order. Labels are neither needed nor checked."""
+    table, options = _open(source, default_split)
+    columns = find_text_columns(table, options)
+    return (_text(table, row, columns) for row in _rows(table))
+
+
+def _open(source: Source, default_split: str) -> tuple[Table, DataSource]:
+    if isinstance(source, Examples):
+        return _as_table(source), DataSource("")
+    options = source if isinstance(source, DataSource) else DataSource(str(source))
+    return open_table(options, default_split), options
+
+
+def _as_table(examples: Examples) -> Table:
+    """Examples made in Python get the same checks and label mapping as a file."""
+    widths = {len(fields(text)) for text in examples.texts}
+    if widths not in (set(), {1}, {2}):
+        raise DataError("The examples are not all single texts or all pairs. Give every example the same form.")
+    columns = ["label", "text", "text_pair"][: 1 + max(widths, default=1)]
+    rows = (
+        Row(number, dict(zip(columns, (label, *fields(text)), strict=True)))
+        for number, (text, label) in enumerate(zip(examples.texts, examples.labels, strict=True), 1)
+    )
+    return Table("the examples", columns, rows, {"label": examples.label_names}, row_word="row")
+
+
+def _rows(table: Table) -> Iterator[Row]:
+    row = None
+    for row in table.rows:
+        yield row
+    if row is None:
+        raise DataError(f"There are no data rows in {table.name}. Give at least one.")
+
+
+def _text(table: Table, row: Row, columns: Sequence[str]) -> Text:
+    parts = []
+    for column in columns:
+        if column not in row.cells:
+            raise DataError(f"{table.place(row.number)}: there is no {column!r}. Give every row the same keys.")
+        value = row.cells[column]
+        if isinstance(value, list | dict | bytes):
+            raise DataError(
+                f"{table.place(row.number)}: {column!r} holds a {type(value).__name__}, not text. "
+                "Correct the row, or choose another column with --text-column."
+            )
+        text = "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value).strip()
+        if len(text) > MAX_TEXT_CHARACTERS:
+            raise DataError(
+                f"{table.place(row.number)}: the text has {len(text):,} characters, and the limit is "
+                f"{MAX_TEXT_CHARACTERS:,}. Shorten or split it."
+            )
+        # JSON can spell half of a surrogate pair, which tokenizers refuse.
+        parts.append(text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+    return from_fields(parts)
