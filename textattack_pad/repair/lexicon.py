@@ -1,0 +1,68 @@
+"""A language model of general English blended with the user's domain."""
+
+import math
+from functools import cached_property
+
+from textattack_pad.repair import costs, english
+from textattack_pad.repair.domain import Domain
+from textattack_pad.repair.neighbours import NeighbourIndex
+from textattack_pad.repair.spelling_model import spelling_log_probability
+
+COMMON = -11.5  # the log share of about the 6,000th word
+_CORRECTION_FLOOR = -16.0  # rarer words are accepted, but never proposed
+_MAX_DOMAIN_WEIGHT = 0.7
+_HALF_WEIGHT_WORDS = 20_000  # a domain of this many words gets half of the greatest weight
+_PREFIXES = ("un", "re", "non", "over", "under", "anti", "pre", "mis", "sub", "semi", "super", "multi", "hyper")
+_SUFFIXES = ("s", "ly", "ness", "less", "ish", "able", "ed", "ing", "er", "ers", "est", "ism", "esque", "like")
+_SHORTEST_STEM = 4
+
+
+class Lexicon:
+    """Scores words, alone and beside each other."""
+
+    def __init__(self, domain: Domain) -> None:
+        self.domain = domain
+        self._general = english.word_shares()
+        self._domain_size = size = sum(domain.words.values())
+        weight = _MAX_DOMAIN_WEIGHT * size / (size + _HALF_WEIGHT_WORDS)
+        self.log_shares = {word: math.log((1 - weight) * share) for word, share in self._general.items()}
+        self.log_shares.update(dict.fromkeys(domain.tokenizer_words, -costs.TOKENIZER_WORD))
+        for word, count in domain.words.items():
+            self.log_shares[word] = math.log((1 - weight) * self._general.get(word, 0) + weight * count / size)
+
+    @cached_property
+    def all_words(self) -> NeighbourIndex:
+        return NeighbourIndex(self.log_shares, _CORRECTION_FLOOR)
+
+    @cached_property
+    def common_words(self) -> NeighbourIndex:
+        return NeighbourIndex(self.log_shares, COMMON)
+
+    def is_common(self, word: str) -> bool:
+        return self.log_shares.get(word, -math.inf) > COMMON
+
+    def score_as_written(self, word: str) -> float:
+        """How likely it is that `word` is just what the writer meant."""
+        if word in self.log_shares:
+            return self.log_shares[word] + costs.REAL_WORD_BONUS
+        stems = [word.removeprefix(prefix) for prefix in _PREFIXES if word.startswith(prefix)]
+        stems += [word.removesuffix(suffix) for suffix in _SUFFIXES if word.endswith(suffix)]
+        shares = [self.log_shares[stem] for stem in stems if len(stem) >= _SHORTEST_STEM and stem in self.log_shares]
+        derived = min(max(shares, default=-math.inf), COMMON) - costs.DERIVED_WORD
+        return max(derived, spelling_log_probability(word) - costs.UNKNOWN_WORD)
+
+    def affinity(self, first: str, second: str) -> float:
+        """How much likelier than chance it is that `second` follows `first`: smoothed pointwise mutual information."""
+        total = 0.0
+        general_first = "not" if first.endswith("n't") else first  # the list of pairs has no contractions
+        if "'" not in general_first + second and (
+            expected := self._general.get(general_first, 0) * self._general.get(second, 0)
+        ):
+            unseen = english.RAREST_LISTED_PAIR / 4
+            ratio = (english.pair_share(general_first, second) + unseen) / (expected + unseen)
+            total += costs.GENERAL_CONTEXT_WEIGHT * math.log(ratio)
+        if product := self.domain.words.get(first, 0) * self.domain.words.get(second, 0):
+            unseen = costs.DOMAIN_PAIR_SMOOTHING
+            ratio = (self.domain.pairs.get(f"{first} {second}", 0) + unseen) / (product / self._domain_size + unseen)
+            total += costs.DOMAIN_CONTEXT_WEIGHT * math.log(ratio)
+        return total
