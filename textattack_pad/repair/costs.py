@@ -1,29 +1,31 @@
 """The noisy channel's settings, in nats. They were tuned on training rows; benchmarks/repair.py measures them."""
 
 # Explaining a word as a damaged form of another
-EDIT = 1.0  # each edit, on top of the choice of its position
-FURTHER_EDIT = 1.0  # each edit after the first
-NEW_LETTER = 2.0  # an edit that brought in a letter could have brought in any other
-DIGIT_AS_LETTER = 2.0
+EDIT = 0.0  # each edit, on top of the choice of its position
+FURTHER_EDIT = 2.0  # each edit after the first
+NEW_LETTER = 4.0  # an edit that brought in a letter could have brought in any other
+FUNCTION_WORD = -7.5  # attackers seldom bother with words of a higher log share,
+FUNCTION_WORD_DISCOUNT = 0.6  # so this much of the excess doesn't count
 LOST_SPACE = 7.0
 STRAY_SPACE = 7.0
 STRAY_PUNCTUATION = 4.0
 STRAY_CAPITAL = 3.0  # a capital inside a word that no edit explains
 
 # Leaving a word as it is
-REAL_WORD_BONUS = 5.0
-UNKNOWN_WORD = 6.0  # on top of how unlike English its spelling is
-DERIVED_WORD = 8.0  # an affix on a known word
+REAL_WORD_BONUS = 4.0
+UNKNOWN_WORD = 2.5  # on top of how unlike English its spelling is
+DERIVED_WORD = 6.5  # a known word with an affix, or a compound of two
+FOREIGN_WORD = 13.0
 TOKENIZER_WORD = 15.0  # a word that only the tokenizer knows
 
 # Changing a capitalised word, which may be a name
-NAME_INSIDE_SENTENCE = 9.0
+NAME_INSIDE_SENTENCE = 12.0
 NAME_OPENING_SENTENCE = 3.0
 NAME_BESIDE_NAME = 5.0
-CAPITAL_IS_THE_EDIT = 3.0  # replaces NAME_INSIDE_SENTENCE in text that uses capitals; free in text that doesn't
+CAPITAL_IS_THE_EDIT = 4.0  # replaces NAME_INSIDE_SENTENCE in text that uses capitals; free in text that doesn't
 
 # Context
-GENERAL_CONTEXT_WEIGHT = 0.8
-DOMAIN_CONTEXT_WEIGHT = 0.6
-DOMAIN_PAIR_SMOOTHING = 1.0
+GENERAL_CONTEXT_WEIGHT = 0.9
+DOMAIN_CONTEXT_WEIGHT = 0.8
+DOMAIN_PAIR_SMOOTHING = 0.5
 BEAM = 7.0  # context can't save an option this far behind the best

@@ -5,7 +5,8 @@ from functools import cached_property
 
 from textattack_pad.repair import costs, english
 from textattack_pad.repair.domain import Domain
-from textattack_pad.repair.neighbours import NeighbourIndex
+from textattack_pad.repair.language import FOREIGN_WORDS
+from textattack_pad.repair.neighbours import MAX_WORD_LENGTH, NeighbourIndex
 from textattack_pad.repair.spelling_model import spelling_log_probability
 
 COMMON = -11.5  # the log share of about the 6,000th word
@@ -13,7 +14,11 @@ _CORRECTION_FLOOR = -16.0  # rarer words are accepted, but never proposed
 _MAX_DOMAIN_WEIGHT = 0.7
 _HALF_WEIGHT_WORDS = 20_000  # a domain of this many words gets half of the greatest weight
 _PREFIXES = ("un", "re", "non", "over", "under", "anti", "pre", "mis", "sub", "semi", "super", "multi", "hyper")
-_SUFFIXES = ("s", "ly", "ness", "less", "ish", "able", "ed", "ing", "er", "ers", "est", "ism", "esque", "like")
+_SUFFIXES = (  # each with the ending that it replaces
+    *((suffix, "") for suffix in ("s", "ly", "ness", "less", "ish", "able", "ed", "ing", "ism", "ian", "esque")),
+    *((suffix, "y") for suffix in ("ier", "iest", "ily", "iness")),
+    *((suffix, "e") for suffix in ("ing", "able", "ably")),
+)
 _SHORTEST_STEM = 4
 
 
@@ -45,11 +50,19 @@ class Lexicon:
         """How likely it is that `word` is just what the writer meant."""
         if word in self.log_shares:
             return self.log_shares[word] + costs.REAL_WORD_BONUS
-        stems = [word.removeprefix(prefix) for prefix in _PREFIXES if word.startswith(prefix)]
-        stems += [word.removesuffix(suffix) for suffix in _SUFFIXES if word.endswith(suffix)]
-        shares = [self.log_shares[stem] for stem in stems if len(stem) >= _SHORTEST_STEM and stem in self.log_shares]
-        derived = min(max(shares, default=-math.inf), COMMON) - costs.DERIVED_WORD
+        if word in FOREIGN_WORDS:
+            return -costs.FOREIGN_WORD
+        derived = min(self._stem_share(word), COMMON) - costs.DERIVED_WORD
         return max(derived, spelling_log_probability(word) - costs.UNKNOWN_WORD)
+
+    def _stem_share(self, word: str) -> float:
+        """The log share of the known word that `word` is built on, as in unfunny, cheesier or centerpiece."""
+        stems = [word.removeprefix(prefix) for prefix in _PREFIXES if word.startswith(prefix)]
+        stems += [word.removesuffix(suffix) + ending for suffix, ending in _SUFFIXES if word.endswith(suffix)]
+        cuts = range(_SHORTEST_STEM, min(len(word), MAX_WORD_LENGTH) - _SHORTEST_STEM + 1)
+        stems += [word[cut:] for cut in cuts if self.is_common(word[:cut])]
+        shares = [self.log_shares.get(stem, -math.inf) for stem in stems if len(stem) >= _SHORTEST_STEM]
+        return max(shares, default=-math.inf)
 
     def affinity(self, first: str, second: str) -> float:
         """How much likelier than chance it is that `second` follows `first`: smoothed pointwise mutual information."""

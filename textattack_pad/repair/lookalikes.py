@@ -16,7 +16,7 @@ _DIGIT_TWINS = {"ᒿ": "2", "Ʒ": "3", "Ꮞ": "4", "Ƽ": "5", "б": "6", "Ȣ": "
 _LIGATURES = {"ß": "ss", "æ": "ae", "œ": "oe", "Æ": "Ae", "Œ": "Oe"}
 _NAMED_LETTER = re.compile(r"\b(?:LETTER|CAPITAL|SMALL) (?:[A-Z-]+ )*?([A-Z])(?: WITH .*| BAR| ROTUNDA)?$")
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cc}\p{Mn}\p{Me}]")
-_ORDINARY_TYPOGRAPHY = frozenset("‘’“”„«»‹›–—…•·°′″™ºª´−¿")
+_ORDINARY_TYPOGRAPHY = frozenset("‘’“”„«»‹›–—…•·°′″™ºª´−¿\x91\x92\x93\x94\x96\x97")  # the last are cp1252's
 
 
 @lru_cache(maxsize=8192)

@@ -13,9 +13,9 @@ from textattack_pad.repair.neighbours import MAX_WORD_LENGTH, WILDCARD
 
 _QUANTITY = re.compile(r"\d+(?:st|nd|rd|th|s|[ap]m|[kmgt]b|[kmc]?[gml]|[a-z]|ft|lbs?|oz|hz|min|mph)?", re.IGNORECASE)
 _BRAND_CASE = re.compile(r"[ie][A-Z][a-z]{2,}|(?:[A-Z][a-z]+){2,}|[A-Z]{2,}s")
+_ACRONYM = re.compile(r"[A-Z]{1,5}|[A-Z]{3,5}[a-z]")
 _SURE_OF_ITSELF = -8.0  # a word with a higher log share is never taken for a typo
 _NAME_CEILING = -10.0  # first names such as "jose" have lower log shares than this
-_LONGEST_ACRONYM = 5
 _SHORTEST_TELLING_WORD = 6  # shorter words of other languages are often one edit from an English one
 
 
@@ -99,7 +99,7 @@ class WordReader:
             vote = language.ENGLISH
         score = lexicon.score_as_written(word)
         stray_capitals = not (letters.isupper() or letters[1:] == word[1:])
-        if not (self.spelling and editable) or (letters.isupper() and len(letters) <= _LONGEST_ACRONYM):
+        if not (self.spelling and editable) or _ACRONYM.fullmatch(letters):
             return Verdict((Option(word, unedited, score),), vote if known or not letters.isupper() else 0.0)
         if stray_capitals and not _BRAND_CASE.fullmatch(letters):
             score -= costs.STRAY_CAPITAL
