@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from textattack_pad import __version__
+from textattack_pad.cli import predict, train
 from textattack_pad.errors import PADError
 from textattack_pad.text import printable
 
@@ -23,3 +24,7 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Harden a Hugging Face text classifier against adversarial text, and measure how robust it is."""
+
+
+main.add_command(train.command)
+main.add_command(predict.command)

@@ -1,7 +1,8 @@
-"""Inference-only matrix products on the fastest kernel that torch has for the device.
+"""Matrix products on the fastest kernel that torch has for the device.
 
 On x86, `nn.Linear` goes through MKL and lays its weights out anew on every call. The oneDNN operators that
 `torch.compile` emits keep a packed copy, fuse the activation, and have bfloat16 and int8 forms.
+They have no gradient.
 """
 
 import platform
@@ -32,6 +33,13 @@ def half_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         return torch.float16
     return torch.bfloat16 if device.type == "cpu" and has_fast_bf16() else torch.float32
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """For training: matrix products in bfloat16 where the hardware has it, which needs no loss scaling."""
+    if device.type == "cuda":
+        return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported(including_emulation=False))
+    return torch.autocast("cpu", torch.bfloat16, enabled=device.type == "cpu" and has_fast_bf16())
 
 
 def float_kernel(

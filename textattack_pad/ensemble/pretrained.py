@@ -18,19 +18,27 @@ def best_device() -> torch.device:
 
 
 @contextmanager
-def explained_loading(name: str) -> Iterator[None]:
-    """Turn a failure to load `name` into a `ModelError`, and hold back warnings about what we check ourselves."""
+def held_back_warnings() -> Iterator[None]:
+    """Quieten transformers for one block, where it would warn of something that we check or intend."""
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
     try:
         yield
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+
+
+@contextmanager
+def explained_loading(name: str) -> Iterator[None]:
+    """Turn a failure to load `name` into a `ModelError`."""
+    try:
+        with held_back_warnings():
+            yield
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         raise ModelError(
             f"Can't load the model {name!r}: {first_line(error)} "
             "Give the name of a model on the Hugging Face Hub, or a folder that holds one."
         ) from error
-    finally:
-        transformers.logging.set_verbosity(verbosity)
 
 
 def load_pretrained(

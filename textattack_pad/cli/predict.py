@@ -1,0 +1,61 @@
+"""`textattack-pad predict`"""
+
+import json
+from collections.abc import Callable, Iterable
+from itertools import chain, islice
+
+import click
+
+from textattack_pad.cli.options import data_options
+from textattack_pad.config import PRECISIONS
+from textattack_pad.data import DataSource, iter_texts
+from textattack_pad.text import Text, fields, printable
+
+
+@click.command("predict")
+@click.argument("model")
+@click.argument("texts", nargs=-1, metavar="[TEXT]...")
+@click.option("--dataset", metavar="SRC", help="Read the texts from a file or a Hub data set.")
+@click.option("--pair", is_flag=True, help="Read the TEXT arguments two at a time, as pairs.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object per row.")
+@click.option("--all-votes", is_flag=True, help="Ask every member, even once the vote is decided.")
+@click.option("--precision", type=click.Choice(PRECISIONS), default="auto", help="int8 is faster, and rarely differs.")
+@click.option("--max-length", type=int, help="Tokens read from each text. Default: the model's limit.")
+@data_options
+def command(
+    model: str,
+    texts: tuple[str, ...],
+    dataset: str | None,
+    pair: bool,
+    as_json: bool,
+    all_votes: bool,
+    precision: str,
+    max_length: int | None,
+    source_for: Callable[[str], DataSource],
+) -> None:
+    """Print the label and the votes for each text.
+
+    MODEL is a folder that `train` wrote, or any Hugging Face classifier.
+    """
+    if bool(texts) == bool(dataset):
+        raise click.UsageError("Give either texts or --dataset.")
+    if pair and len(texts) % 2:
+        raise click.UsageError("--pair needs an even number of texts.")
+    rows: Iterable[Text] = zip(texts[::2], texts[1::2], strict=True) if pair else texts
+    if dataset:
+        rows = iter_texts(source_for(dataset))
+        rows = chain(list(islice(rows, 1)), rows)  # a bad file fails before the model loads
+
+    from textattack_pad.ensemble.classifier import load
+
+    classifier = load(model, precision=precision, max_length=max_length)
+    cut = 0
+    for prediction in classifier.predictions(rows, all_votes):
+        cut += prediction.truncated
+        if as_json:
+            click.echo(json.dumps(vars(prediction)))
+        else:
+            tally = "-".join(str(count) for count in sorted(prediction.votes, reverse=True)[:2])
+            click.echo("\t".join(map(printable, (prediction.label_name, tally, *fields(prediction.text)))))
+    if cut:
+        click.echo(f"Rows cut at {classifier.encoder.max_length} tokens: {cut}.", err=True)

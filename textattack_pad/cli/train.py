@@ -1,0 +1,66 @@
+"""`textattack-pad train`"""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from textattack_pad.cli.options import data_options
+from textattack_pad.config import DEFENSE_NAMES, DIVERSITY_MEASURES, TrainSettings
+from textattack_pad.data import DataSource
+
+_DEFAULT = TrainSettings()
+
+
+@click.command("train")
+@click.option("--model", required=True, metavar="NAME|DIR", help="A Hugging Face classifier, or an encoder for none.")
+@click.option("--dataset", required=True, metavar="SRC", help="A file, a Hub data set, or `sample`.")
+@click.option("--output", required=True, type=click.Path(path_type=Path), metavar="DIR", help="Folder to write.")
+@click.option("--validation", metavar="SRC", help="Rows to choose the checkpoint on. Default: split from --dataset.")
+@click.option("--defense", type=click.Choice(DEFENSE_NAMES), default=_DEFAULT.defense, help="none is fine-tuning.")
+@click.option("--members", default=_DEFAULT.members, help="Number of voting members.")
+@click.option("--layer", default=_DEFAULT.layer, help="Layer that gets the plugins, from 0.")
+@click.option("--diversity-weight", default=_DEFAULT.diversity_weight, help="The paper's λ.")
+@click.option(
+    "--diversity-measure",
+    type=click.Choice(DIVERSITY_MEASURES),
+    default=_DEFAULT.diversity_measure,
+    help="det is the paper's; logdet is per head, as in its authors' code.",
+)
+@click.option("--epochs", type=int, help="Default: chosen by the defence, more for small data.")
+@click.option("--learning-rate", type=float, help="Default: chosen by the defence.")
+@click.option("--batch-size", default=_DEFAULT.batch_size, help="Rows per step.")
+@click.option("--max-length", type=int, help="Tokens read from each text. Default: the model's limit.")
+@click.option("--num-examples", type=int, help="Train on a random sample of this size.")
+@click.option("--seed", default=_DEFAULT.seed)
+@click.option("--overwrite", is_flag=True, help="Replace a model that is already in --output.")
+@data_options
+def command(
+    model: str,
+    dataset: str,
+    output: Path,
+    validation: str | None,
+    source_for: Callable[[str], DataSource],
+    **options: Any,
+) -> None:
+    """Harden a classifier, leaving its own weights as they are."""
+    from textattack_pad.training.run import train
+
+    held_out = replace(source_for(validation), split=None) if validation else None
+    result = train(model, source_for(dataset), output, validation=held_out, **options)
+
+    click.echo(f"Trained on {result.train_rows} rows. On {result.validation_rows} validation rows:")
+    if result.base_accuracy is None:
+        click.echo(f"  accuracy           {result.accuracy:.1%}")
+        following = ["train", "--model", str(output), "--dataset", dataset, "--output", f"{output}-hardened"]
+        click.echo(f"Saved to {output}. Next, harden it:\n  textattack-pad {shlex.join(following)}")
+        return
+    click.echo(f"  base accuracy      {result.base_accuracy:.1%}")
+    click.echo(f"  ensemble accuracy  {result.accuracy:.1%}")
+    click.echo(f"  diversity          {result.diversity:.3f}  (0 for equal members, 1 at most)")
+    test_data = "sample:test" if dataset.partition(":")[0] == "sample" else validation or "YOUR_TEST_DATA"
+    following = ["evaluate", str(output), "--dataset", test_data, "--output", f"{output}-report"]
+    click.echo(f"Saved to {output}. Next, measure its robustness:\n  textattack-pad {shlex.join(following)}")

@@ -1,0 +1,7 @@
+"""The ways to train. A new defence is one file and one row of `DEFENSES`."""
+
+from textattack_pad.defenses.defense import Defense
+from textattack_pad.defenses.none import FineTuning
+from textattack_pad.defenses.pad import PAD
+
+DEFENSES: dict[str, type[Defense]] = {"pad": PAD, "none": FineTuning}

@@ -1,0 +1,61 @@
+"""PAD as published: Yang et al., "A Robustness Enhancement Ensemble Method via Promoting Attention Diversity"."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from textattack_pad.config import PADConfig
+from textattack_pad.data import Examples, Source, read_examples
+from textattack_pad.defenses.defense import Defense, Step, Validation, accuracy, mean_cross_entropy
+from textattack_pad.ensemble import checkpoint
+from textattack_pad.ensemble.classifier import Classifier
+from textattack_pad.ensemble.diversity import diversity
+from textattack_pad.ensemble.kernels import mixed_precision
+from textattack_pad.ensemble.model import PADEnsemble
+from textattack_pad.ensemble.pretrained import best_device
+from textattack_pad.errors import ModelError
+from textattack_pad.text import Text
+
+_DIVERSITY_ROWS = 32  # the measure averages over every token, so a few rows pin it down
+
+
+class PAD(Defense):
+    learning_rate = 1e-3  # at the authors' 2e-5, the determinant takes many epochs to move
+    epochs = 1
+    min_steps = 80
+    adapter_rank = 0
+
+    def build(self, model: str, dataset: Source) -> tuple[Classifier, Examples]:
+        if checkpoint.is_ensemble(model):
+            raise ModelError(f"{model} is already an ensemble. Give its base model instead.")
+        config = PADConfig(self.settings.members, self.settings.layer, self.settings.max_length, self.adapter_rank)
+        classifier = Classifier(PADEnsemble.from_base(model, config).to(best_device()))
+        return classifier, read_examples(dataset, classifier.label_names)
+
+    def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
+        inputs = classifier.encode(texts)
+        with mixed_precision(classifier.device):
+            logits, attention = classifier.model(**inputs, output_attentions=True)
+        cross_entropy = mean_cross_entropy(logits, labels)
+        reward, volume = self.diversity_reward(attention, inputs["attention_mask"])
+        return Step(cross_entropy - reward, logits, cross_entropy.item(), volume)  # Eq. 14
+
+    def diversity_reward(self, attention: Tensor, mask: Tensor) -> tuple[Tensor, float]:
+        """`-λ L_PAD`, and the determinant to report."""
+        measure = self.settings.diversity_measure
+        measured = diversity(attention, mask, measure)
+        volume = measured if measure == "det" else diversity(attention.detach(), mask)
+        return self.settings.diversity_weight * measured, volume.item()
+
+    @torch.no_grad()
+    def validate(self, classifier: Classifier, texts: Sequence[Text], labels: Sequence[int]) -> Validation:
+        volumes = []
+        for text in texts[:_DIVERSITY_ROWS]:
+            inputs = classifier.encode([text])
+            volumes.append(diversity(classifier.model.member_attention(inputs), inputs["attention_mask"]).item())
+        return Validation(accuracy(classifier, texts, labels), sum(volumes) / len(volumes))
+
+    def merit(self, validation: Validation) -> float:
+        """Eq. 14, with accuracy in place of cross-entropy."""
+        return validation.accuracy + self.settings.diversity_weight * (validation.diversity or 0)

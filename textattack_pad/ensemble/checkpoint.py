@@ -1,0 +1,156 @@
+"""The saved model folder. docs/formats.md describes it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+from transformers.utils import cached_file
+
+from textattack_pad import __version__
+from textattack_pad.config import PADConfig
+from textattack_pad.ensemble.base_model import BaseReference, load_base
+from textattack_pad.ensemble.pretrained import explained_loading
+from textattack_pad.errors import ModelError, OutputError, SettingError, first_line
+from textattack_pad.files import staged, write_json
+
+FORMAT_VERSION = 1
+CONFIG_FILE = "pad_config.json"
+WEIGHTS_FILE = "plugins.safetensors"
+WRAPPER_FILE = "pad_wrapper.py"
+_MODEL_FILES = {
+    *(CONFIG_FILE, WEIGHTS_FILE, WRAPPER_FILE, "README.md", "__pycache__"),
+    # What transformers writes for a fine-tuned base:
+    *("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"),
+    *("added_tokens.json", "vocab.txt", "vocab.json", "merges.txt", "spiece.model", "spm.model"),
+    "sentencepiece.bpe.model",
+}
+
+_WRAPPER = '''"""This folder's model, for `textattack attack --model-from-file`.
+
+Passed to `--dataset-from-file` too, it serves the data named by TEXTATTACK_PAD_DATASET with this model's labels.
+"""
+
+from pathlib import Path
+
+from textattack_pad import stock
+
+model = stock.model(Path(__file__).parent)
+
+
+def __getattr__(name):
+    if name != "dataset":
+        raise AttributeError(name)
+    return stock.dataset(model)
+'''
+
+
+@dataclass(frozen=True)
+class SavedEnsemble:
+    location: str
+    config: PADConfig
+    base: BaseReference
+    training: dict[str, Any]
+    weights: dict[str, Tensor]
+
+    def load_base(self) -> tuple[Any, Any]:
+        try:
+            return load_base(self.base.name, self.base.revision)
+        except ModelError as error:
+            raise ModelError(
+                f"{self.location} needs its base model, {self.base.name!r}, which can't be loaded: "
+                f"{first_line(error.__cause__ or error)} If it has moved, correct `base.name` in {CONFIG_FILE}."
+            ) from error
+
+    def fill(self, plugins: Mapping[str, Tensor]) -> None:
+        if {name: w.shape for name, w in plugins.items()} != {name: w.shape for name, w in self.weights.items()}:
+            raise _damaged(self.location, f"{WEIGHTS_FILE} doesn't have the shapes that {CONFIG_FILE} describes")
+        for name, weight in plugins.items():
+            weight.copy_(self.weights[name])
+
+
+def _damaged(location: str | Path, cause: str) -> ModelError:
+    return ModelError(f"The model folder {location} is damaged: {cause}. Copy it again, or train it again.")
+
+
+def _find(location: str | Path, name: str) -> str | None:
+    """A file of a folder or of a Hub repository, if it has one."""
+    if isinstance(location, Path) and not location.is_dir():
+        raise ModelError(f"There is no model folder at {location}. Check the path.")
+    with explained_loading(str(location)):
+        return cached_file(str(location), name, _raise_exceptions_for_missing_entries=False)
+
+
+def is_ensemble(location: str | Path) -> bool:
+    return (Path(location) / WEIGHTS_FILE).exists() or _find(location, CONFIG_FILE) is not None
+
+
+def read(location: str | Path) -> SavedEnsemble:
+    """Read the JSON and safetensors files. No code in the folder is run."""
+    config_file, weights_file = _find(location, CONFIG_FILE), _find(location, WEIGHTS_FILE)
+    if config_file is None or weights_file is None:
+        raise _damaged(location, f"it has no {WEIGHTS_FILE if config_file else CONFIG_FILE}")
+    try:
+        content = json.loads(Path(config_file).read_text(encoding="utf-8"))
+        if content["format_version"] > FORMAT_VERSION:
+            raise ModelError(
+                f"{location} has format version {content['format_version']}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade textattack-pad."
+            )
+        config, base = PADConfig(**content["ensemble"]), BaseReference(**content["base"])
+        return SavedEnsemble(str(location), config, base, content["training"], load_file(weights_file))
+    except SafetensorError as error:
+        raise _damaged(location, f"{WEIGHTS_FILE} is unreadable ({first_line(error)})") from error
+    except (ValueError, KeyError, TypeError, SettingError) as error:
+        raise _damaged(location, f"{CONFIG_FILE} is unreadable ({error!r})") from error
+
+
+def write(
+    folder: Path, config: PADConfig, base: BaseReference, weights: Mapping[str, Tensor], training: dict[str, Any]
+) -> None:
+    save_file({name: weight.cpu().contiguous() for name, weight in weights.items()}, folder / WEIGHTS_FILE)
+    content = {
+        "format_version": FORMAT_VERSION,
+        "written_by": __version__,
+        "base": asdict(base),
+        "ensemble": asdict(config),
+        "training": training,
+    }
+    write_json(folder / CONFIG_FILE, content)
+    (folder / "README.md").write_text(_model_card(config, base), encoding="utf-8")
+
+
+def _model_card(config: PADConfig, base: BaseReference) -> str:
+    hub_base = f"base_model: {json.dumps(base.name)}\n" if base.revision else ""
+    return (
+        f"---\nlibrary_name: textattack-pad\npipeline_tag: text-classification\n{hub_base}---\n\n"
+        f"# PAD ensemble\n\nPlugins for {config.members} voting members at layer {config.layer} of a frozen classifier. "
+        f"`{CONFIG_FILE}` names that base, and records the training run.\n\n"
+        '```python\nimport textattack_pad\n\ntextattack_pad.load("THIS_FOLDER").predict(["A text to classify."])\n```\n\n'
+        "Training doesn't measure robustness. `textattack-pad evaluate` does.\n"
+    )
+
+
+def check_destination(folder: Path, overwrite: bool) -> None:
+    """Refuse to replace anything unless asked to, and even then only a folder with nothing but a model of ours."""
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    if not (folder / WRAPPER_FILE).is_file() or any(entry.name not in _MODEL_FILES for entry in folder.iterdir()):
+        raise OutputError(f"{folder} already exists and holds other work. Choose a new or empty folder.")
+    if not overwrite:
+        raise OutputError(f"{folder} already holds a model. Choose another folder, or pass --overwrite to replace it.")
+
+
+@contextmanager
+def new_folder(folder: Path, overwrite: bool) -> Iterator[Path]:
+    """Yield a draft that becomes `folder` once it is complete."""
+    check_destination(folder, overwrite)
+    with staged(folder) as draft:
+        draft.mkdir()
+        (draft / WRAPPER_FILE).write_text(_WRAPPER, encoding="utf-8")
+        yield draft

@@ -1,0 +1,124 @@
+"""Any model, plain or defended, as a function from texts to labels."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import torch
+from more_itertools import chunked
+from torch import Tensor
+
+from textattack_pad.config import PRECISIONS, PADConfig, require_choice
+from textattack_pad.data import MAX_TEXT_CHARACTERS
+from textattack_pad.ensemble import checkpoint
+from textattack_pad.ensemble.architectures import token_limit
+from textattack_pad.ensemble.base_model import load_base
+from textattack_pad.ensemble.inference import Inference
+from textattack_pad.ensemble.model import PADEnsemble, PlainModel
+from textattack_pad.ensemble.pretrained import best_device
+from textattack_pad.ensemble.tokens import TextEncoder
+from textattack_pad.ensemble.voting import vote, vote_counts
+from textattack_pad.errors import DataError, ModelError, SettingError
+from textattack_pad.text import Text, fields, from_fields
+
+CHUNK_TEXTS = 1024
+
+
+@dataclass(frozen=True)
+class Prediction:
+    label: int
+    label_name: str
+    votes: list[int]
+    """How many of the members that were asked chose each class."""
+    truncated: bool
+    text: Text
+
+
+class Classifier:
+    """A model with its tokenizer. It is thread-safe, and pickles.
+
+    `precision` is how `predict` computes. "auto" uses 16 bits where the hardware is fast at them, and "int8" uses 8;
+    both compute close calls again in float32.
+    """
+
+    def __init__(self, model: PlainModel, precision: str = "auto") -> None:
+        require_choice("precision", precision, PRECISIONS)
+        if model.tokenizer is None:
+            raise ModelError("This model has no tokenizer. Pass `tokenizer=` along with a loaded base.")
+        limit = token_limit(model.base, model.tokenizer)
+        if (model.config.max_length or 0) > limit:
+            raise SettingError(f"max_length is {model.config.max_length}, but this model reads at most {limit} tokens.")
+        self.model = model
+        self.tokenizer = model.tokenizer
+        self.precision = precision
+        self.encoder = TextEncoder(model.tokenizer, model.config.max_length or limit)
+        self._inference = Inference(model, self.encoder)
+
+    @property
+    def label_names(self) -> tuple[str, ...]:
+        names = self.model.base.config.id2label
+        return tuple(str(names[index]) for index in range(len(names)))
+
+    @property
+    def device(self) -> torch.device:
+        return self._inference.device
+
+    def predict(self, texts: Iterable[Text]) -> list[int]:
+        """The vote on each text. A text is a string or a pair of strings."""
+        return vote(self.member_logits(texts, self.precision, until_decided=True)).tolist()
+
+    def predictions(self, texts: Iterable[Text], all_votes: bool = False) -> Iterator[Prediction]:
+        """Stream a record for each text. Members are asked until the vote is decided, unless `all_votes` is set."""
+        names = self.label_names
+        for chunk in chunked(texts, CHUNK_TEXTS):
+            logits = self.member_logits(chunk, self.precision, until_decided=not all_votes)
+            columns = (chunk, vote(logits).tolist(), vote_counts(logits).tolist(), self.truncated(chunk))
+            for text, label, votes, truncated in zip(*columns, strict=True):
+                yield Prediction(label, names[label], votes, truncated, text)
+
+    def member_logits(self, texts: Iterable[Text], precision: str = "fp32", until_decided: bool = False) -> Tensor:
+        """`[members, texts, classes]`. With `until_decided`, members that can't change a vote may give NaN."""
+        if isinstance(texts, str):
+            raise DataError("Pass a list of texts, not a single string.")
+        parts = [self._inference.logits([], precision)]
+        for chunk in map(self.prepare, chunked(texts, CHUNK_TEXTS)):
+            distinct = {text: index for index, text in enumerate(dict.fromkeys(chunk))}
+            logits = self._inference.logits(self.encoder.rows(list(distinct)), precision, until_decided)
+            parts.append(logits[:, [distinct[text] for text in chunk]])
+        return torch.cat(parts, dim=1)
+
+    def prepare(self, texts: Iterable[Text]) -> list[Text]:
+        """The texts as the members read them."""
+        return [_checked(text) for text in texts]
+
+    def truncated(self, texts: Iterable[Text]) -> list[bool]:
+        """Whether the length limit cuts each text."""
+        return [cut for chunk in chunked(texts, CHUNK_TEXTS) for cut in self.encoder.truncated(self.prepare(chunk))]
+
+    def encode(self, texts: Sequence[Text]) -> dict[str, Tensor]:
+        """One padded batch for `model`."""
+        return self.encoder.pad(self.encoder.rows(self.prepare(texts)), self.device)
+
+    def base_classifier(self) -> "Classifier":
+        """The undefended base, over the same weights and with the same length limit."""
+        config = PADConfig(members=1, max_length=self.encoder.max_length)
+        return Classifier(PlainModel(self.model.base, self.tokenizer, config), self.precision)
+
+
+def _checked(text: Text) -> Text:
+    parts = fields(text) if isinstance(text, str | tuple | list) else ()
+    if len(parts) not in (1, 2) or not all(isinstance(part, str) for part in parts):
+        raise DataError(f"Each text must be a string or a pair of strings, not {text!r:.80}.")
+    if max(map(len, parts)) > MAX_TEXT_CHARACTERS:
+        raise DataError(f"A text is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters. Shorten or split it.")
+    return from_fields(parts)
+
+
+def load(
+    model: str | Path, *, precision: str = "auto", max_length: int | None = None, device: str | None = None
+) -> Classifier:
+    """Open a folder that `train` wrote, or any Hugging Face sequence classifier, from disk or from the Hub."""
+    loaded = PADEnsemble.from_pretrained(model) if checkpoint.is_ensemble(model) else PlainModel(*load_base(str(model)))
+    if max_length is not None:
+        loaded.config = replace(loaded.config, max_length=max_length)
+    return Classifier(loaded.to(device or best_device()).eval(), precision)

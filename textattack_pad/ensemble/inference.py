@@ -1,0 +1,97 @@
+"""Running a model's members on tokenized rows, as cheaply as the question allows."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from textattack_pad.ensemble import fast
+from textattack_pad.ensemble.kernels import half_dtype, has_fast_int8
+from textattack_pad.ensemble.model import PlainModel
+from textattack_pad.ensemble.tokens import Row, TextEncoder, length_batches, row_length
+
+BATCH_TOKENS = {"cpu": 1024, "cuda": 16384, "mps": 4096}
+CLOSE_CALL = {"auto": 0.04, "int8": 0.1}
+"""A low-precision answer with less certainty than this is computed again in float32. See docs/speed.md."""
+
+_BUILDING = threading.Lock()
+
+
+class Inference:
+    """Picks the fast or the plain path, and keeps the fast one in step with the model's weights."""
+
+    def __init__(self, model: PlainModel, encoder: TextEncoder) -> None:
+        self._model = model
+        self._encoder = encoder
+        self._weights = list(model.parameters())
+        self._covered = fast.covers(model.base)
+        self._engines: dict[tuple[Any, ...], fast.FastMembers] = {}
+        self._state: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_engines": {}, "_state": None}
+
+    @property
+    def device(self) -> torch.device:
+        return self._weights[0].device
+
+    @torch.inference_mode()
+    def logits(self, rows: Sequence[Row], precision: str, until_decided: bool = False) -> Tensor:
+        """`[members, rows, classes]` on the CPU.
+
+        With `until_decided`, members that can't change a row's vote are skipped, and give NaN.
+        """
+        logits = torch.empty(self._model.config.members, len(rows), self._model.base.config.num_labels)
+        for batch in length_batches([row_length(row) for row in rows], BATCH_TOKENS.get(self.device.type, 1024)):
+            inputs = self._encoder.pad([rows[i] for i in batch], self.device)
+            if self._covered:
+                logits[:, batch] = self._fast_logits(inputs, precision, until_decided).cpu()
+            else:
+                logits[:, batch] = self._model(**inputs).logits.float().cpu()
+        return logits
+
+    def _fast_logits(self, inputs: Mapping[str, Tensor], precision: str, until_decided: bool) -> Tensor:
+        int8 = precision == "int8" and self.device.type == "cpu" and has_fast_int8()
+        dtype = torch.float32 if precision == "fp32" else half_dtype(self.device)
+        logits, certainty = self._run(self._engine(dtype, int8), inputs, until_decided)
+        if int8 or dtype != torch.float32:
+            # Negated, so that an overflow's NaN counts as a close call.
+            close = ~(certainty >= CLOSE_CALL["int8" if int8 else "auto"])
+            if close.any():
+                exact = self._engine(torch.float32, pack=False)  # used too rarely to earn a copy of the weights
+                logits[:, close] = self._run(exact, {name: x[close] for name, x in inputs.items()}, until_decided)[0]
+        return logits
+
+    def _run(
+        self, engine: fast.FastMembers, inputs: Mapping[str, Tensor], until_decided: bool
+    ) -> tuple[Tensor, Tensor]:
+        """Logits, and the lowest certainty behind each text's vote."""
+        members = self._model.config.members
+        batch = engine.start(inputs)
+        first, certainty = engine.finish(batch, 0)
+        logits = first.new_full((members, *first.shape), torch.nan)
+        logits[0] = first
+        counts = torch.nn.functional.one_hot(first.argmax(dim=-1), first.shape[-1])
+        undecided = torch.arange(len(first), device=first.device)
+        for member in range(1, members):
+            if until_decided:
+                undecided = (2 * counts.amax(dim=-1) <= members).nonzero()[:, 0]
+                if not len(undecided):
+                    break
+            own, own_certainty = engine.finish(batch.select(undecided.tolist()), member)
+            logits[member, undecided] = own
+            counts[undecided, own.argmax(dim=-1)] += 1
+            certainty[undecided] = certainty[undecided].minimum(own_certainty)
+        # Without a majority the vote may turn on confidences, which rounding can reorder.
+        return logits, certainty * (2 * counts.amax(dim=-1) > members)
+
+    def _engine(self, dtype: torch.dtype, int8: bool = False, pack: bool = True) -> fast.FastMembers:
+        with _BUILDING:
+            state = (self.device, sum(weight._version for weight in self._weights))
+            if state != self._state:
+                self._engines, self._state = {}, state
+            if (dtype, int8, pack) not in self._engines:
+                self._engines[dtype, int8, pack] = fast.FastMembers(self._model, dtype, int8, pack)
+            return self._engines[dtype, int8, pack]

@@ -1,0 +1,7 @@
+"""TextAttack, made importable. Import this module before any of TextAttack's."""
+
+from textattack_pad.data.stopwords import ensure_nltk_stopwords
+
+ensure_nltk_stopwords()
+
+import textattack as textattack  # noqa: E402

@@ -1,0 +1,97 @@
+"""`train`: from a model name and a data set to a saved folder."""
+
+import json
+import logging
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from textattack_pad.config import TrainSettings, require_choice
+from textattack_pad.data import Source, read_examples
+from textattack_pad.defenses import DEFENSES
+from textattack_pad.defenses.defense import accuracy
+from textattack_pad.ensemble import checkpoint
+from textattack_pad.ensemble.base_model import fingerprint
+from textattack_pad.ensemble.model import PADEnsemble
+from textattack_pad.files import check_writable
+from textattack_pad.training.progress import ProgressFile
+from textattack_pad.training.trainer import PADTrainer, default_arguments, validation_size
+from textattack_pad.validity import data_notes, require_better_than_chance
+from textattack_pad.wrappers import PADModelWrapper, textattack_dataset
+
+LOG = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    output: Path
+    train_rows: int
+    validation_rows: int
+    accuracy: float
+    """On the validation rows, for the checkpoint that was kept."""
+    base_accuracy: float | None
+    """None when a plain model was fine-tuned."""
+    diversity: float | None
+    """The mean determinant of PAD Eq. 13 on validation rows, from 0 to 1."""
+
+
+def train(
+    model: str | Path,
+    dataset: Source,
+    output: str | Path,
+    *,
+    validation: Source | None = None,
+    overwrite: bool = False,
+    **options: Any,
+) -> TrainResult:
+    """Train a defence and save it in `output`. `options` are the fields of `TrainSettings`.
+
+    An interrupted run resumes when it is called again with the same arguments.
+    """
+    settings, output = TrainSettings(**options), Path(output)
+    require_choice("defence", settings.defense, DEFENSES)
+    checkpoint.check_destination(output, overwrite)
+    check_writable(output)
+    torch.manual_seed(settings.seed)
+    defense = DEFENSES[settings.defense](settings)
+    classifier, examples = defense.build(str(model), dataset)
+    if validation is None:
+        examples, held_out = examples.split(validation_size(len(examples)), settings.seed)
+    else:
+        held_out = read_examples(validation, classifier.label_names, default_split="validation")
+    examples = examples.sample(settings.num_examples, settings.seed)
+    for note in data_notes(examples, classifier):
+        LOG.warning(note)
+
+    ensemble = classifier.model if isinstance(classifier.model, PADEnsemble) else None
+    base_accuracy = accuracy(classifier.base_classifier(), held_out.texts, held_out.labels) if ensemble else None
+    if base_accuracy is not None:
+        require_better_than_chance(base_accuracy, held_out)
+
+    arguments = default_arguments(defense, len(examples))
+    record = asdict(settings) | {
+        "epochs": arguments.num_epochs,
+        "learning_rate": arguments.learning_rate,
+        "train_fingerprint": examples.fingerprint(),
+        "validation_fingerprint": held_out.fingerprint(),
+    }
+    run = json.dumps([record, fingerprint(classifier.model)])
+    saved = ProgressFile(output.resolve().with_name(f"{output.resolve().name}.unfinished.safetensors"), run)
+    trainer = PADTrainer(
+        PADModelWrapper(classifier),
+        train_dataset=textattack_dataset(examples),
+        eval_dataset=textattack_dataset(held_out),
+        training_args=arguments,
+        defense=defense,
+    )
+    best = trainer.fit(saved).best
+    assert best is not None
+
+    result = TrainResult(output, len(examples), len(held_out), best.accuracy, base_accuracy, best.diversity)
+    if ensemble:
+        ensemble.training_record = record | {name: v for name, v in asdict(result).items() if name != "output"}
+    classifier.model.save_pretrained(output, overwrite)
+    saved.path.unlink(missing_ok=True)
+    return result
