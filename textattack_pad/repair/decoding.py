@@ -12,6 +12,8 @@ from textattack_pad.repair.options import Option
 from textattack_pad.repair.pieces import BOUNDARY
 from textattack_pad.repair.slots import Slot
 
+_LONG_WORD = 7
+
 Placed = tuple[int, Slot]  # a slot and its chunk's offset in the text
 
 
@@ -67,9 +69,11 @@ def _choose(sentence: list[Placed], lexicon: Lexicon, uses_capitals: bool) -> It
 
 
 def _best_between(previous: str, options: tuple[Option, ...], following: str, lexicon: Lexicon) -> Option:
+    affinity = lexicon.affinity
+
     def fit(option: Option) -> float:
         words = option.word.split(" ")
-        return option.score + lexicon.affinity(previous, words[0]) + lexicon.affinity(words[-1], following)
+        return option.score + affinity(previous, words[0]) + affinity(words[-1], following)
 
     return max(options, key=fit)
 
@@ -84,16 +88,19 @@ def _guard_name(sentence: list[Placed], index: int, uses_capitals: bool) -> tupl
         cost, text = costs.NAME_INSIDE_SENTENCE, option.text
         if index == 0:
             cost = costs.NAME_OPENING_SENTENCE
-        elif _capital_is_an_edit(unedited, option, max_other_edits=0 if uses_capitals else 1):
-            cost, text = costs.CAPITAL_IS_THE_EDIT * uses_capitals, option.word
+        elif _capital_is_an_edit(unedited, option, uses_capitals):
+            cost = costs.CAPITAL_IS_THE_EDIT if uses_capitals else costs.CAPITAL_AMID_LOWER_CASE
+            text = option.word
         guarded.append(option._replace(text=text, score=option.score - cost - beside_name))
     return tuple(guarded)
 
 
-def _capital_is_an_edit(unedited: Option, option: Option, max_other_edits: int) -> bool:
+def _capital_is_an_edit(unedited: Option, option: Option, uses_capitals: bool) -> bool:
     if option.word[0] == unedited.word[0] or unedited.text.isupper():
         return False
     rest = unedited.word[1:]
+    # Many short names are two edits from some word.
+    max_other_edits = int(not uses_capitals or len(option.word) >= _LONG_WORD or not unedited.text.istitle())
     return min(OSA.distance(rest, option.word), OSA.distance(rest, option.word[1:])) <= max_other_edits
 
 

@@ -1,7 +1,7 @@
 """A language model of general English blended with the user's domain."""
 
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from textattack_pad.repair import costs, english
 from textattack_pad.repair.domain import Domain
@@ -20,6 +20,7 @@ _SUFFIXES = (  # each with the ending that it replaces
     *((suffix, "e") for suffix in ("ing", "able", "ably")),
 )
 _SHORTEST_STEM = 4
+_CACHED_PAIRS = 32_768
 
 
 class Lexicon:
@@ -27,6 +28,7 @@ class Lexicon:
 
     def __init__(self, domain: Domain) -> None:
         self.domain = domain
+        self.affinity = lru_cache(_CACHED_PAIRS)(self._affinity)
         self._general = english.word_shares()
         self._domain_size = size = sum(domain.words.values())
         weight = _MAX_DOMAIN_WEIGHT * size / (size + _HALF_WEIGHT_WORDS)
@@ -64,7 +66,7 @@ class Lexicon:
         shares = [self.log_shares.get(stem, -math.inf) for stem in stems if len(stem) >= _SHORTEST_STEM]
         return max(shares, default=-math.inf)
 
-    def affinity(self, first: str, second: str) -> float:
+    def _affinity(self, first: str, second: str) -> float:
         """How much likelier than chance it is that `second` follows `first`: smoothed pointwise mutual information."""
         total = 0.0
         general_first = "not" if first.endswith("n't") else first  # the list of pairs has no contractions

@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 
 import numpy as np
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, LCSseq, Levenshtein
 from rapidfuzz.process import cdist
 
 from textattack_pad.repair import costs
 
 WILDCARD = "?"  # a character known to be damaged
 MAX_WORD_LENGTH = 24
-_MAX_RESULTS = 12
+_MAX_RESULTS = 10
+_MAX_COMPARISONS = 300
+_FAR_MATCH_FLOOR = -13.0
 _BITS = {letter: 1 << index for index, letter in enumerate("abcdefghijklmnopqrstuvwxyz'")}
 
 
@@ -32,28 +34,34 @@ class NeighbourIndex:
         self._position_costs = np.log(lengths)
         self._letter_sets = _letter_sets(words)
 
-    def search(self, string: str, max_edits: int, floor: float = -np.inf) -> list[tuple[str, int, float]]:
-        """The best (word, edits, log P(word) + log P(string | word)) that score above `floor`, best first."""
+    def search(self, string: str, max_edits: int, floor: float = -np.inf) -> dict[str, float]:
+        """The best few other words, each with its log P(word) + log P(string | word), if that is above `floor`."""
         if len(string) > MAX_WORD_LENGTH:
-            return []
+            return {}
         wildcards = string.count(WILDCARD)
         own = np.uint64(_letter_set(string))
         start, end = self._starts[max(len(string) - max_edits, 0)], self._starts[len(string) + max_edits + 1]
         near = (np.bitwise_count(self._letter_sets[start:end] ^ own) <= 2 * max_edits - wildcards).nonzero()[0] + start
+        if len(near) > _MAX_COMPARISONS:  # short strings resemble thousands of words, most of them hopeless
+            unshared = np.bitwise_count(self._letter_sets[near] ^ own)
+            near = near[(unshared <= 2) | (self._log_shares[near] > _FAR_MATCH_FLOOR)]
         if not len(near):
-            return []
+            return {}
         edits = cdist([string], self._words[near].tolist(), scorer=OSA.distance, score_cutoff=max_edits)[0]
         within = ((edits <= max_edits) & (edits > 0)).nonzero()[0]
         near, edits = near[within], edits[within]
-        scores = (
-            self._log_shares[near]
-            - edits * (self._position_costs[near] + (costs.EDIT + costs.FURTHER_EDIT))
-            - np.bitwise_count(own & ~self._letter_sets[near]) * costs.NEW_LETTER
-            + costs.FURTHER_EDIT
-        )
-        best = (-scores).argsort(kind="stable")[:_MAX_RESULTS]
-        found = zip(self._words[near[best]].tolist(), edits[best].tolist(), scores[best].tolist(), strict=True)
-        return [neighbour for neighbour in found if neighbour[2] > floor]
+        scores = self._log_shares[near] - edits * self._position_costs[near] - (edits - 1) * costs.FURTHER_EDIT
+        # The letter sets give a lower bound of the new letters, which is enough to shortlist.
+        bounds = scores - np.bitwise_count(own & ~self._letter_sets[near]) * costs.NEW_LETTER
+        best = (-bounds).argsort(kind="stable")[:_MAX_RESULTS]
+        shortlist = zip(self._words[near[best]].tolist(), edits[best].tolist(), scores[best].tolist(), strict=True)
+        found = {}
+        for word, count, score in shortlist:
+            swaps = Levenshtein.distance(string, word) - count
+            new_letters = len(string) - LCSseq.similarity(string, word) - swaps - wildcards
+            if (score := score - max(new_letters, 0) * costs.NEW_LETTER) > floor:
+                found[word] = score
+        return found
 
 
 def _letter_set(string: str) -> int:

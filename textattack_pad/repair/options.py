@@ -12,7 +12,7 @@ from textattack_pad.repair.lexicon import COMMON, Lexicon
 from textattack_pad.repair.neighbours import MAX_WORD_LENGTH, WILDCARD
 
 _QUANTITY = re.compile(r"\d+(?:st|nd|rd|th|s|[ap]m|[kmgt]b|[kmc]?[gml]|[a-z]|ft|lbs?|oz|hz|min|mph)?", re.IGNORECASE)
-_BRAND_CASE = re.compile(r"[ie][A-Z][a-z]{2,}|(?:[A-Z][a-z]+){2,}|[A-Z]{2,}s")
+_BRAND_CASE = re.compile(r"[ie][A-Z][a-z]{2,}|(?:Mc|De|La|Py)?(?:[A-Z][a-z]{2,})+|[A-Z]{2,}s")
 _ACRONYM = re.compile(r"[A-Z]{1,5}|[A-Z]{3,5}[a-z]")
 _SURE_OF_ITSELF = -8.0  # a word with a higher log share is never taken for a typo
 _NAME_CEILING = -10.0  # first names such as "jose" have lower log shares than this
@@ -46,6 +46,10 @@ class WordReader:
             return self._read_unicode(written, editable) if self.fold else _kept(written, vote=language.UNKNOWN)
         if not plain.replace("'", "").isalpha():
             return self._read_with_digits(written, editable) if self.fold else _kept(written)
+        if self.fold and "I" in plain and not plain.isupper() and plain.lower() not in self.lexicon.log_shares:
+            folded = folding.fold(plain, self.lexicon)  # as in "duII"
+            if folded != plain and (plain[0] != "I" or self.lexicon.is_common(folded.lower())):
+                return self._read_letters(folded, folded, editable)
         return self._read_letters(written, plain, editable)
 
     def _read_unicode(self, written: str, editable: bool) -> Verdict:
@@ -53,13 +57,10 @@ class WordReader:
             return _kept(number)
         folded = folding.fold(written, self.lexicon) if len(written) < 20 * MAX_WORD_LENGTH else WILDCARD
         word = folded.lower()
-        common = self.lexicon.is_common(word)
         if not folded or written == "×" or folding.is_loanword(written):
             return _kept(written if folded else "", word)
         if folding.is_other_script(written):
-            # A lone Greek letter is a symbol. "оо" is a disguise only amid English, so it doesn't vote for English.
-            disguised = common and (len(word) > 1 or not "α" <= written <= "ω")
-            return _kept(folded, word, vote=language.UNKNOWN) if disguised else _kept(written, vote=language.FOREIGN)
+            return self._read_other_script(written, folded)
         if re.search("[0-9]", written) and word not in self.lexicon.log_shares and len(word) < _SHORTEST_TELLING_WORD:
             return _kept(written)
         everyday = folding.has_everyday_accents(written)
@@ -69,6 +70,15 @@ class WordReader:
         known = word in self.lexicon.log_shares
         keep_accents = WILDCARD in word or (everyday and not known)
         return self._read_letters(written if keep_accents else _even_case(folded, written), folded, editable)
+
+    def _read_other_script(self, written: str, folded: str) -> Verdict:
+        """A word wholly in one other script is a disguise only if it looks just like a common word amid English."""
+        word = folded.lower()
+        if not self.lexicon.is_common(word):
+            return _kept(written, vote=language.FOREIGN)
+        if len(written) == 1 and "α" <= written <= "ω":  # a symbol, unless the context asks for the word
+            return Verdict((Option("", written, COMMON), Option(word, folded, COMMON - costs.GREEK_LETTER)), 0.0)
+        return _kept(folded, word, vote=language.UNKNOWN)
 
     def _read_with_digits(self, written: str, editable: bool) -> Verdict:
         """Tell `g00d` and `terrib1e` from `B12`, `mp3` and `user1`."""
@@ -102,7 +112,7 @@ class WordReader:
         if not (self.spelling and editable) or _ACRONYM.fullmatch(letters):
             return Verdict((Option(word, unedited, score),), vote if known or not letters.isupper() else 0.0)
         if stray_capitals and not _BRAND_CASE.fullmatch(letters):
-            score -= costs.STRAY_CAPITAL
+            score -= costs.STRAY_CAPITAL + costs.NEW_LETTER
             if lexicon.is_common(word):
                 unedited = letters[0] + word[1:]
         contraction = f"{word[:-1]}'t"
@@ -123,7 +133,7 @@ class WordReader:
             return {}
         found = self.lexicon.common_words.search(word, 1, score - costs.BEAM)
         # Another form of the same word means the same, and is as often wrong as right.
-        return {fix: fit for fix, _, fit in found if len(word) < 4 or word not in (fix + "s", fix[:-1], fix + "d")}
+        return {fix: fit for fix, fit in found.items() if len(word) < 4 or word not in (fix + "s", fix[:-1], fix + "d")}
 
     def _corrections(self, letters: str, stray_capitals: bool, max_edits: int, score: float) -> dict[str, float]:
         word = letters.lower()
@@ -131,11 +141,11 @@ class WordReader:
         if 2 * wildcards > len(word):
             return {}
         limit = min(max(1 if len(word) < 3 else max_edits, wildcards + (wildcards > 0)), 4)
-        found = {fix: fit for fix, _, fit in self.lexicon.all_words.search(word, limit, score - costs.BEAM)}
+        found = self.lexicon.all_words.search(word, limit, score - costs.BEAM)
         if stray_capitals:  # a stray capital shows where an edit was made
             marked = letters[0].lower() + re.sub("[A-Z]", WILDCARD, letters[1:])
             found = {fix: fit - costs.STRAY_CAPITAL for fix, fit in found.items()}
-            for fix, _, fit in self.lexicon.all_words.search(marked, limit, score - costs.BEAM):
+            for fix, fit in self.lexicon.all_words.search(marked, limit, score - costs.BEAM).items():
                 found[fix] = max(fit - costs.NEW_LETTER, found.get(fix, -math.inf))
         elif len(word) <= 2 * MAX_WORD_LENGTH:
             found.update(self._respaced(word))

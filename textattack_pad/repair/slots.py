@@ -11,7 +11,7 @@ from textattack_pad.repair.options import Option, WordReader
 from textattack_pad.repair.pieces import PIECE, is_address, mark_key, outline
 
 _CODE_GLUE = re.compile(r"[^\W_][._/\\=:'][^\W_]|_|\w\(")  # as in os.getcwd, max_len and O'Neil
-_PUNCTUATED_WORD = re.compile(r"(?:[$€£](?=[^\W\d]))?[^\W_]+(?:(?:[\W_]|[*!|$]{2})[^\W_]+)*(?:\$(?<=[a-z]\$))?")
+_PUNCTUATED_WORD = re.compile(r"(?:[$|](?=[^\W\d]))?[^\W_]+(?:(?:[\W_]|[*!|$]{2})[^\W_]+)*(?:(?<=[^\W\d])[$|]{1,2})?")
 
 
 class Slot(NamedTuple):
@@ -68,10 +68,10 @@ def _without_inner_punctuation(chunk: str, span: re.Match[str], slots: list[Slot
         return slots
     dropped = "".join(slot.options[0].word for slot in words)
     marked = "".join(slot.options[0].word if slot in words else WILDCARD for slot in inside)
-    found = {fix: fit for fix, _, fit in lexicon.all_words.search(marked, min(marked.count(WILDCARD), 2))}
-    for word in (dropped, folding.fold(written, lexicon).lower()):
-        if word in lexicon.log_shares:
-            found[word] = lexicon.log_shares[word]
+    found = lexicon.all_words.search(marked, min(marked.count(WILDCARD), 2)) if len(words) > 1 else {}
+    for word, bonus in ((dropped, 0.0), (folding.fold(written, lexicon).lower(), costs.STRAY_PUNCTUATION)):
+        if word in lexicon.log_shares and (bonus or len(words) > 1):
+            found[word] = lexicon.log_shares[word] + bonus
     as_pieces = sum(slot.best.score - costs.REAL_WORD_BONUS for slot in words)
     if "-" in written and all(slot.options[0].word in lexicon.log_shares and len(slot.written) > 1 for slot in words):
         as_pieces += costs.REAL_WORD_BONUS * len(words)  # re-enter, co-star
@@ -82,7 +82,7 @@ def _without_inner_punctuation(chunk: str, span: re.Match[str], slots: list[Slot
     ]
     if not options:
         return slots
-    whole = _slot(chunk, start, end, (Option("", written, as_pieces), *options))
+    whole = _slot(chunk, start, end, (Option(written.lower(), written, as_pieces), *options))
     return [*(slot for slot in slots if slot.end <= start), whole, *(slot for slot in slots if slot.start >= end)]
 
 
