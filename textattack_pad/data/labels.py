@@ -9,7 +9,7 @@ from textattack_pad.errors import DataError, SettingError
 Label = int | str
 
 _UNLABELLED = -1
-_WHOLE_NUMBER = re.compile(r"(?:label_(?=\d))?([+-]?\d{1,18})(?:[.,]0*)?", re.IGNORECASE)
+_WHOLE_NUMBER = re.compile(r"(?:label_(?=\d))?([+-]?\d{1,18})(?:[.,]0*)?(?:e\+?0+)?", re.IGNORECASE)
 _NO_LABEL = ("", "-", "nan", "#n/a")  # SNLI writes a dash where its annotators disagreed
 _TRUTH_VALUES = {"false": 0, "true": 1}
 _SHORTEST_ABBREVIATION = 3

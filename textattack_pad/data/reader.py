@@ -44,6 +44,8 @@ def read_examples(source: Source, label_names: Sequence[str] | None = None, defa
             f"None of the {len(texts)} rows of {table.name} has a label in the column {label_column!r}. "
             "Choose a labelled --split, or another --label-column."
         )
+    if not any(any(fields(text)) for text in texts):
+        raise DataError(f"Every text in {table.name} is empty. Choose the right column with --text-column.")
     examples = Examples([texts[row] for row in kept], list(kept.values()), names, list(kept), len(texts) - len(kept))
     if isinstance(source, Examples):
         return replace(examples, rows=[source.rows[row] for row in kept], dropped=source.dropped + examples.dropped)
@@ -96,7 +98,8 @@ def _text(table: Table, row: Row, columns: Sequence[str]) -> Text:
                 f"{table.place(row.number)}: {column!r} holds a {type(value).__name__}, not text. "
                 "Correct the row, or choose another column with --text-column."
             )
-        text = "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value).strip()
+        text = "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value)
+        text = text.replace("\xa0", " ").strip()
         if len(text) > MAX_TEXT_CHARACTERS:
             raise DataError(
                 f"{table.place(row.number)}: the text has {len(text):,} characters, and the limit is "
