@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from textattack_pad.ensemble.model import PADEnsemble as PADEnsemble
     from textattack_pad.errors import PADError as PADError
     from textattack_pad.evaluation.run import evaluate as evaluate
+    from textattack_pad.likelihood.words import score_words as score_words
+    from textattack_pad.reports.attention import show_attention as show_attention
+    from textattack_pad.reports.likelihood_run import analyze_attacks as analyze_attacks
+    from textattack_pad.reports.likelihood_run import analyze_likelihood as analyze_likelihood
     from textattack_pad.training.run import train as train
     from textattack_pad.training.trainer import PADTrainer as PADTrainer
     from textattack_pad.wrappers import PADModelWrapper as PADModelWrapper
@@ -23,9 +27,13 @@ _MODULES = {
     "PADError": "errors",
     "PADModelWrapper": "wrappers",
     "PADTrainer": "training.trainer",
+    "analyze_attacks": "reports.likelihood_run",
+    "analyze_likelihood": "reports.likelihood_run",
     "build_attack": "attacks",
     "evaluate": "evaluation.run",
     "load": "ensemble.classifier",
+    "score_words": "likelihood.words",
+    "show_attention": "reports.attention",
     "train": "training.run",
 }
 __all__ = list(_MODULES)

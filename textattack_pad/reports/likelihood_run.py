@@ -1,0 +1,131 @@
+"""What the `likelihood` command does, from its inputs to its output folder."""
+
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import xxhash
+
+from textattack_pad.config import require_range
+from textattack_pad.data import DataSource, Examples, Source, iter_texts
+from textattack_pad.errors import OutputError, SettingError
+from textattack_pad.files import write_json
+from textattack_pad.likelihood.attack_log import read_attack_logs
+from textattack_pad.likelihood.detection import AttackAnalysis, classifier_signals, examine
+from textattack_pad.likelihood.language_model import LanguageModel
+from textattack_pad.likelihood.result import LikelihoodResult
+from textattack_pad.likelihood.samples import MIN_SAMPLES, Sample, draw, text_samples, wordnet_samples
+from textattack_pad.likelihood.settings import DEFAULT_BAND, DEFAULT_MODEL, Settings
+from textattack_pad.likelihood.store import FORMAT_VERSION, experiment_key, stored_scores
+from textattack_pad.likelihood.words import choose_layer
+from textattack_pad.reports.likelihood import REPORT_FILES, write_attack_report, write_layer_report
+
+Models = str | Path | Sequence[str | Path]
+
+_RECORD = "likelihood_run.json"
+
+
+def analyze_likelihood(
+    models: Models = DEFAULT_MODEL,
+    output: str | Path | None = None,
+    *,
+    dataset: Source | Sequence[str] | None = None,
+    num_examples: int | None = None,
+    bands: str | Sequence[str] = DEFAULT_BAND,
+    masked: bool = False,
+    precision: str = "fp32",
+    seed: int = 0,
+    overwrite: bool = False,
+) -> LikelihoodResult:
+    """Relate likelihood to self-attention at every layer, before and after a likelihood-guided change.
+
+    Args:
+        models: Masked language models, as Hub names or folders.
+        output: A folder for the report and for the scores that let a run resume. With None, nothing is written.
+        dataset: A data set or a list of texts. By default, WordNet's examples.
+        bands: Which replacements to try: the `lowest` token, or one from the `bottom`, `middle` or `top` third.
+        masked: Read likelihoods with the word hidden. The paper reads them with the word in view.
+    """
+    settings = Settings(tuple(_distinct(bands)), masked, precision, seed)
+    require_range("num_examples", num_examples, MIN_SAMPLES)
+    source, stream = _samples(dataset, seed)
+    samples = draw(stream, num_examples, seed)
+    names = _checked(models)
+    folder = None if output is None else Path(output)
+    if folder:
+        parts = [f"{name} {band}" for name in names for band in settings.bands]
+        _claim(folder, experiment_key(samples, settings), parts, overwrite)
+    scores = {name: stored_scores(name, samples, settings, folder and folder / "scores") for name in names}
+    result = LikelihoodResult.of(scores, source, len(samples), settings)
+    if folder:
+        write_layer_report(result, folder)
+    return result
+
+
+def analyze_attacks(
+    examples: str | Path,
+    models: Models = DEFAULT_MODEL,
+    output: str | Path | None = None,
+    *,
+    layer: int | None = None,
+    masked: bool = False,
+    precision: str = "fp32",
+    seed: int = 0,
+    overwrite: bool = False,
+) -> AttackAnalysis:
+    """Compare the attacked texts in an `evaluate` run's `examples.jsonl` with its clean ones."""
+    Settings(masked=masked, precision=precision, seed=seed)  # checks the values
+    logs = read_attack_logs(Path(examples))
+    names = _checked(models, layer)
+    if output is not None:
+        key = xxhash.xxh3_64_hexdigest(ascii([logs, layer, masked, precision, seed]).encode())
+        _claim(Path(output), key, names, overwrite)
+    own = classifier_signals(logs)
+    parts = [examine(LanguageModel(name).accelerate(precision), logs, own, layer, masked, seed) for name in names]
+    analysis = AttackAnalysis(
+        masked, [row for part in parts for row in part.edits], [row for part in parts for row in part.detection]
+    )
+    if output is not None:
+        write_attack_report(analysis, Path(output))
+    return analysis
+
+
+def _distinct(values: Models) -> list[str]:
+    return list(dict.fromkeys(map(str, [values] if isinstance(values, str | Path) else values)))
+
+
+def _checked(models: Models, layer: int | None = None) -> list[str]:
+    """Open each model in turn, so that an unfit one is refused before the others have taken an hour."""
+    names = _distinct(models)
+    if not names:
+        raise SettingError(f"No model was given. Name a masked language model, such as {DEFAULT_MODEL}.")
+    for name in names:
+        choose_layer(LanguageModel(name), layer)
+    return names
+
+
+def _samples(dataset: Source | Sequence[str] | None, seed: int) -> tuple[str, Iterable[Sample]]:
+    """What to call the data, and its samples."""
+    if dataset is None:
+        return "WordNet's examples", wordnet_samples()
+    if isinstance(dataset, str | Path | DataSource):
+        return str(getattr(dataset, "location", dataset)), text_samples(iter_texts(dataset), seed)
+    return "the given texts", text_samples(dataset.texts if isinstance(dataset, Examples) else dataset, seed)
+
+
+def _claim(folder: Path, experiment: str, parts: list[str], overwrite: bool) -> None:
+    """Take a new folder, or one with an unfinished run or a run that this one repeats or extends."""
+    if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
+        try:
+            earlier = json.loads((folder / _RECORD).read_text(encoding="utf-8"))
+            extends = earlier["experiment"] == experiment and set(earlier["parts"]) <= set(parts)
+        except (OSError, ValueError, KeyError, TypeError):
+            raise OutputError(f"{folder} already exists and holds other work. Choose a new or empty folder.") from None
+        if not (extends or overwrite) and (folder / "report.html").exists():
+            raise OutputError(
+                f"{folder} holds a likelihood report for other data, models or settings. "
+                "Choose another folder, or pass --overwrite to replace it."
+            )
+        for name in () if extends else REPORT_FILES:
+            (folder / name).unlink(missing_ok=True)
+    write_json(folder / _RECORD, {"format_version": FORMAT_VERSION, "experiment": experiment, "parts": parts})
