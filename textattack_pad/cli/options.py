@@ -6,8 +6,6 @@ from typing import Any
 
 import click
 
-from textattack_pad.data import DataSource
-
 _DATA_OPTIONS = (
     click.option("--subset", metavar="NAME", help="Subset of a Hub data set."),
     click.option("--split", metavar="NAME", help="Split of a Hub data set, unless its name ends in :SPLIT."),
@@ -37,6 +35,8 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
         encoding: str,
         **kwargs: Any,
     ) -> Any:
+        from textattack_pad.data import DataSource  # here, so that --help stays quick
+
         source_for = functools.partial(
             DataSource,
             subset=subset,

@@ -12,17 +12,17 @@ STRAY_PUNCTUATION = 4.0
 STRAY_CAPITAL = 5.0  # a capital inside a word that no edit explains
 
 # Leaving a word as it is
-REAL_WORD_BONUS = 4.0
+REAL_WORD_BONUS = 5.5
 UNKNOWN_WORD = 3.5  # on top of how unlike English its spelling is
 DERIVED_WORD = 6.5  # a known word with an affix, or a compound of two
 FOREIGN_WORD = 13.0
-TOKENIZER_WORD = 15.0  # a word that only the tokenizer knows
+TOKENIZER_WORD = 16.0  # a word that only the tokenizer knows
 
 # Changing a capitalised word, which may be a name
 NAME_INSIDE_SENTENCE = 12.0
-NAME_OPENING_SENTENCE = 3.0
+NAME_OPENING_SENTENCE = 4.5
 NAME_BESIDE_NAME = 5.0
-CAPITAL_IS_THE_EDIT = 0.0  # in place of NAME_INSIDE_SENTENCE, where the capital itself would be the damage
+CAPITAL_IS_THE_EDIT = 2.0  # in place of NAME_INSIDE_SENTENCE, where the capital itself would be the damage
 CAPITAL_AMID_LOWER_CASE = -4.0  # the same, in a text that doesn't even open with a capital
 
 # Context

@@ -13,6 +13,7 @@ from textattack_pad.repair.pieces import BOUNDARY
 from textattack_pad.repair.slots import Slot
 
 _LONG_WORD = 7
+_TITLES = frozenset(("Mr", "Mrs", "Ms", "Dr", "Prof", "St"))
 
 Placed = tuple[int, Slot]  # a slot and its chunk's offset in the text
 
@@ -48,7 +49,7 @@ def decode(text: str, slots: list[Placed], lexicon: Lexicon, spelling: bool) -> 
 def _sentences(slots: list[Placed]) -> Iterator[list[Placed]]:
     start = 0
     for end, (_, slot) in enumerate(slots, 1):
-        if slot.best.word == BOUNDARY or end == len(slots):
+        if (slot.best.word == BOUNDARY and slots[end - 2][1].written not in _TITLES) or end == len(slots):
             yield slots[start:end]
             start = end
 
@@ -62,7 +63,8 @@ def _choose(sentence: list[Placed], lexicon: Lexicon, uses_capitals: bool) -> It
             options = slot.options
             if options[0].text[0].isupper():
                 options = _guard_name(sentence, index, uses_capitals)
-            chosen = _best_between(previous, options, following, lexicon)
+            cut_contraction = following == "n't" and options[0].word in ("ca", "wo", "ai")
+            chosen = options[0] if cut_contraction else _best_between(previous, options, following, lexicon)
         previous = chosen.word.rpartition(" ")[2]
         if chosen.text != slot.written:
             yield Change(offset + slot.start, offset + slot.end, slot.written, chosen.text)
@@ -83,6 +85,8 @@ def _guard_name(sentence: list[Placed], index: int, uses_capitals: bool) -> tupl
     unedited, *edits = sentence[index][1].options
     neighbours = [sentence[near][1].written for near in (index - 1, index + 1) if 0 < near < len(sentence)]
     beside_name = costs.NAME_BESIDE_NAME * any(word.istitle() and len(word) > 1 for word in neighbours)
+    if any(slot.written in _TITLES for _, slot in sentence[max(index - 2, 0) : index]):
+        beside_name = costs.NAME_INSIDE_SENTENCE
     guarded = [unedited]
     for option in edits:
         cost, text = costs.NAME_INSIDE_SENTENCE, option.text
@@ -100,7 +104,7 @@ def _capital_is_an_edit(unedited: Option, option: Option, uses_capitals: bool) -
         return False
     rest = unedited.word[1:]
     # Many short names are two edits from some word.
-    max_other_edits = int(not uses_capitals or len(option.word) >= _LONG_WORD or not unedited.text.istitle())
+    max_other_edits = int(not uses_capitals or len(rest) >= _LONG_WORD or not unedited.text.istitle())
     return min(OSA.distance(rest, option.word), OSA.distance(rest, option.word[1:])) <= max_other_edits
 
 
@@ -148,4 +152,4 @@ def _best_join(text: str, sentence: list[Placed], first: int, lexicon: Lexicon) 
 
 
 def _fragment_score(slot: Slot) -> float:
-    return slot.best.score if slot.best.edited else slot.best.score - costs.REAL_WORD_BONUS
+    return slot.best.score - costs.REAL_WORD_BONUS

@@ -14,18 +14,18 @@ RAREST_LISTED_PAIR = 6.4e6 / _PAIR_CORPUS_SIZE
 _ADDED_WORDS = {
     3e-4: "n't 's don't",
     5e-5: "can't won't didn't doesn't isn't wasn't couldn't wouldn't 're 've 'll 'd 'm",
+    3e-5: "b c d e f g h j k l m n o p q r s t u v w x y z",
     1e-5: "aren't weren't hasn't haven't hadn't shouldn't ain't ok tv mr mrs ms dr vs oh ca wo ai uk eu ad ex 'em",
     1e-6: "jr sr kg km cm mm ml mg lb lbs oz ft hr hrs mph gb mb kb ph ah eh uh um hmm ha ugh meh lol omg btw imo "
-    "tbh idk wtf url api pdf usb gps dvd wifi faq ceo gonna wanna gotta kinda b c d e f g h j k l m n o p q r s t u "
-    "v w x y z",
+    "tbh idk wtf url api pdf usb gps dvd wifi faq ceo gonna wanna gotta kinda",
 }
-# The list is mostly British.
+# The list is mostly British. Each rule has a substring that saves running its pattern on every word.
 _AMERICAN_SPELLINGS = (
-    (r"(?<=[a-z]{2})our(?=(?:s|ed|ing|ites?|abl[ey]|ful|less|ous|hoods?|al|ist)?$)", "or"),
-    (r"(?<=[a-z]{2}[tb])re(?=s?$)", "er"),
-    (r"(?<=[a-z]{3}[iy])s(?=(?:e[sdr]?|ers|ing|ations?)$)", "z"),
-    (r"(?<=[a-z]{3}[ea])ll(?=(?:ed|ing|ers?|ous(?:ly)?|ors?)$)", "l"),
-    (r"(?<=[fe]en)ce(?=(?:s|less)?$)", "se"),
+    ("our", r"(?<=[a-z]{2})our(?=(?:s|ed|ing|ites?|abl[ey]|ful|less|ous|hoods?|al|ist)?$)", "or"),
+    ("re", r"(?<=[a-z]{2}[tb])re(?=(?:s|piece|fold)?$)", "er"),
+    ("is", r"(?<=[a-z]{3}i)s(?=(?:e[sdr]?|ers|ing|ations?)$)", "z"),
+    ("ll", r"(?<=[a-z]{3}[ea])ll(?=(?:ed|ing|ers?|ous(?:ly)?|ors?)$)", "l"),
+    ("ence", r"(?<=fen)ce(?=(?:s|less)?$)", "se"),
 )
 
 
@@ -36,7 +36,7 @@ def word_shares() -> dict[str, float]:
     words, counts = fields[::2], list(map(int, fields[1::2]))
     total = sum(counts)
     shares = {word: count / total for word, count in zip(words, counts, strict=True)}
-    for marker, (pattern, replacement) in zip(("our", "re", "is", "ll", "ence"), _AMERICAN_SPELLINGS, strict=True):
+    for marker, pattern, replacement in _AMERICAN_SPELLINGS:
         respell = re.compile(pattern).sub
         for word in [word for word in words if marker in word and len(word) > 5]:
             shares.setdefault(respell(replacement, word), shares[word])

@@ -7,7 +7,7 @@ from itertools import islice, product
 
 from textattack_pad.repair.lexicon import Lexicon
 from textattack_pad.repair.lookalikes import ascii_twins
-from textattack_pad.repair.neighbours import WILDCARD
+from textattack_pad.repair.neighbours import MAX_WORD_LENGTH, WILDCARD
 
 _MAX_READINGS = 256
 _EVERYDAY_ACCENTS = re.compile(r"[A-Za-z'À-ÖØ-öø-ÿĀāăĄąĆćČčďĐđēėĘęěğīİıŁłńňōőœřŚśŞşŠšťūůűźŻżŽžșț]+")
@@ -20,8 +20,9 @@ _LOANWORDS = frozenset(
 
 def fold(word: str, lexicon: Lexicon) -> str:
     """The likeliest known word that `word` looks like, or else its likeliest twins, with wildcards for the rest."""
-    choices = [_letter_twins(character) for character in word]
-    readings = ["".join(letters) for letters in islice(product(*choices), _MAX_READINGS)]
+    choices = [twins for twins in map(_letter_twins, word) if twins != [""]]
+    count = _MAX_READINGS if len(choices) <= MAX_WORD_LENGTH else 1
+    readings = ["".join(letters) for letters in islice(product(*choices), count)]
     return max(readings, key=lambda reading: lexicon.log_shares.get(reading.lower(), -math.inf))
 
 
@@ -56,6 +57,6 @@ def _letter_twins(character: str) -> list[str]:
         return [character, "l"] if character == "I" else [character]
     if character == "’":
         return ["'"]
-    twins = [twin for twin in ascii_twins(character) if twin.isalpha() or twin in "'"]
+    twins = [twin for twin in ascii_twins(character) if twin.isalpha() or twin in ("", "'")]
     by_letter = {twin.lower(): twin for twin in reversed(twins)}
     return [twin for twin in twins if by_letter[twin.lower()] == twin] or [WILDCARD]

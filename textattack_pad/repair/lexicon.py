@@ -10,7 +10,7 @@ from textattack_pad.repair.neighbours import MAX_WORD_LENGTH, NeighbourIndex
 from textattack_pad.repair.spelling_model import spelling_log_probability
 
 COMMON = -11.5  # the log share of about the 6,000th word
-_CORRECTION_FLOOR = -16.0  # rarer words are accepted, but never proposed
+_CORRECTION_FLOOR = -16.5  # rarer words are accepted, but never proposed
 _MAX_DOMAIN_WEIGHT = 0.7
 _HALF_WEIGHT_WORDS = 20_000  # a domain of this many words gets half of the greatest weight
 _PREFIXES = ("un", "re", "non", "over", "under", "anti", "pre", "mis", "sub", "semi", "super", "multi", "hyper")
@@ -39,11 +39,21 @@ class Lexicon:
 
     @cached_property
     def all_words(self) -> NeighbourIndex:
-        return NeighbourIndex(self.log_shares, _CORRECTION_FLOOR)
+        return self._index_above(_CORRECTION_FLOOR)
 
     @cached_property
     def common_words(self) -> NeighbourIndex:
-        return NeighbourIndex(self.log_shares, COMMON)
+        return self._index_above(COMMON)
+
+    def _index_above(self, floor: float) -> NeighbourIndex:
+        """The words that may be proposed: no lone letters, clitics or punctuation."""
+        return NeighbourIndex(
+            {
+                word: share
+                for word, share in self.log_shares.items()
+                if share > floor and (1 < len(word) <= MAX_WORD_LENGTH or word in "ai") and word[0] != "'"
+            }
+        )
 
     def is_common(self, word: str) -> bool:
         return self.log_shares.get(word, -math.inf) > COMMON

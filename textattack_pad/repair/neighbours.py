@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
-from rapidfuzz.distance import OSA, LCSseq, Levenshtein
+from rapidfuzz.distance import OSA, LCSseq, Levenshtein, Prefix
 from rapidfuzz.process import cdist
 
 from textattack_pad.repair import costs
@@ -23,9 +23,8 @@ class NeighbourIndex:
     before a distance is computed. Unlike an index of deletions, this takes milliseconds to build.
     """
 
-    def __init__(self, log_shares: Mapping[str, float], floor: float) -> None:
-        words = sorted((word for word, share in log_shares.items() if share > floor), key=len)
-        words = [word for word in words if len(word) <= MAX_WORD_LENGTH and word[-1].isalpha() and word[0] != "'"]
+    def __init__(self, log_shares: Mapping[str, float]) -> None:
+        words = sorted(log_shares, key=len)
         lengths = np.fromiter(map(len, words), dtype=np.int64)
         self._words = np.array(words, dtype=object)
         self._starts = np.searchsorted(lengths, np.arange(2 * MAX_WORD_LENGTH)).tolist()
@@ -59,9 +58,17 @@ class NeighbourIndex:
         for word, count, score in shortlist:
             swaps = Levenshtein.distance(string, word) - count
             new_letters = len(string) - LCSseq.similarity(string, word) - swaps - wildcards
+            if new_letters == count == 1 and _is_doubling(string, word):
+                new_letters = 0
             if (score := score - max(new_letters, 0) * costs.NEW_LETTER) > floor:
                 found[word] = score
         return found
+
+
+def _is_doubling(string: str, word: str) -> bool:
+    """Whether `string` is `word` with one letter typed twice."""
+    at = Prefix.similarity(string, word)
+    return len(string) > len(word) and at > 0 and string[at] == string[at - 1]
 
 
 def _letter_set(string: str) -> int:

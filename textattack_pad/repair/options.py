@@ -13,6 +13,8 @@ from textattack_pad.repair.neighbours import MAX_WORD_LENGTH, WILDCARD
 
 _QUANTITY = re.compile(r"\d+(?:st|nd|rd|th|s|[ap]m|[kmgt]b|[kmc]?[gml]|[a-z]|ft|lbs?|oz|hz|min|mph)?", re.IGNORECASE)
 _BRAND_CASE = re.compile(r"[ie][A-Z][a-z]{2,}|(?:Mc|De|La|Py)?(?:[A-Z][a-z]{2,})+|[A-Z]{2,}s")
+_SYMBOL = re.compile(r"\d*×\d*|\d*[µμ][gml]|[A-Z]{2,5}[α-ω]")
+_STRETCH = re.compile(r"([a-z])\1{2,}")
 _ACRONYM = re.compile(r"[A-Z]{1,5}|[A-Z]{3,5}[a-z]")
 _SURE_OF_ITSELF = -8.0  # a word with a higher log share is never taken for a typo
 _NAME_CEILING = -10.0  # first names such as "jose" have lower log shares than this
@@ -55,9 +57,9 @@ class WordReader:
     def _read_unicode(self, written: str, editable: bool) -> Verdict:
         if number := folding.fold_number(written):
             return _kept(number)
-        folded = folding.fold(written, self.lexicon) if len(written) < 20 * MAX_WORD_LENGTH else WILDCARD
+        folded = folding.fold(written, self.lexicon)
         word = folded.lower()
-        if not folded or written == "×" or folding.is_loanword(written):
+        if not folded or _SYMBOL.fullmatch(written) or folding.is_loanword(written):
             return _kept(written if folded else "", word)
         if folding.is_other_script(written):
             return self._read_other_script(written, folded)
@@ -111,14 +113,16 @@ class WordReader:
         stray_capitals = not (letters.isupper() or letters[1:] == word[1:])
         if not (self.spelling and editable) or _ACRONYM.fullmatch(letters):
             return Verdict((Option(word, unedited, score),), vote if known or not letters.isupper() else 0.0)
-        if stray_capitals and not _BRAND_CASE.fullmatch(letters):
+        if stray_capitals and _BRAND_CASE.fullmatch(letters):
+            stray_capitals = not known
+        elif stray_capitals:
             score -= costs.STRAY_CAPITAL + costs.NEW_LETTER
             if lexicon.is_common(word):
                 unedited = letters[0] + word[1:]
         contraction = f"{word[:-1]}'t"
         if not known and word.endswith("nt") and contraction in lexicon.log_shares:
             found = {contraction: lexicon.log_shares[contraction]}
-        elif known:
+        elif known and not stray_capitals:
             found = self._real_word_corrections(word, score)
         else:
             found = self._corrections(letters, stray_capitals, max_edits, score)
@@ -142,6 +146,10 @@ class WordReader:
             return {}
         limit = min(max(1 if len(word) < 3 else max_edits, wildcards + (wildcards > 0)), 4)
         found = self.lexicon.all_words.search(word, limit, score - costs.BEAM)
+        if _STRETCH.search(word):  # goooood, baaaad
+            for short in (_STRETCH.sub(r"\1\1", word), _STRETCH.sub(r"\1", word)):
+                if len(short) > 1 and self.lexicon.is_common(short):
+                    found[short] = self.lexicon.log_shares[short]
         if stray_capitals:  # a stray capital shows where an edit was made
             marked = letters[0].lower() + re.sub("[A-Z]", WILDCARD, letters[1:])
             found = {fix: fit - costs.STRAY_CAPITAL for fix, fit in found.items()}

@@ -46,7 +46,8 @@ class Repairer:
         )
 
     def repair(self, text: str) -> str:
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         for change in self.changes(text):
             parts += text[done : change.start], change.after
             done = change.end

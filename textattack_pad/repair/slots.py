@@ -42,7 +42,7 @@ def _read_piece(chunk: str, piece: re.Match[str], reader: WordReader, editable: 
     start, end = piece.span()
     written = chunk[start:end]
     if piece["word"]:
-        if not written.strip("\u200d\ufe0e\ufe0f\u20e3") and not chunk[:start].isascii():  # part of an emoji
+        if not written.strip("\u200d\ufe0e\ufe0f\u20e3") and not chunk[start - 1 : start].isascii():  # part of an emoji
             return _slot(chunk, start, end, (Option("", written, 0.0),))
         return _slot(chunk, start, end, *reader.read(written, editable))
     twins = ascii_twins(written[0]) if reader.fold and not written[0].isascii() else ()

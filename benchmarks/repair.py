@@ -1,0 +1,153 @@
+"""Measure the input repair alone: what it restores, what it wrongly changes, and how fast it is.
+
+Run: python benchmarks/repair.py [--data-dir DIR]
+"""
+
+import argparse
+import json
+import random
+import string
+import subprocess
+import sys
+import time
+import unicodedata
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+
+from confusable_homoglyphs.confusables import confusables_data
+from tabulate import tabulate
+from tokenizers import Tokenizer
+
+from textattack_pad.data import iter_texts
+from textattack_pad.repair import Repairer
+from textattack_pad.text import fields
+
+HUB_NAMES = {"sst2": "stanfordnlp/sst2", "snli": "stanfordnlp/snli", "imdb": "stanfordnlp/imdb"}
+HELD_OUT = 1000
+VARIANTS = 30
+START_UP = """
+import json, sys, time
+saved = json.load(sys.stdin)
+start = time.process_time()
+from textattack_pad.repair import Repairer
+Repairer.from_json(saved).repair("a terirble and b\\u043ering goo film")
+print(time.process_time() - start)
+"""
+
+Damage = Callable[[str, random.Random], str]
+
+
+def edit(word: str, rng: random.Random, count: int) -> str:
+    """Swap, delete, substitute or insert letters of either case."""
+    for _ in range(count):
+        at, letter = rng.randrange(len(word)), rng.choice(string.ascii_letters)
+        gap = rng.randrange(len(word) + 1)
+        choices = [word[:at] + letter + word[at + 1 :], word[:gap] + letter + word[gap:]]
+        if len(word) > 1:
+            pair = rng.randrange(len(word) - 1)
+            choices += [word[:at] + word[at + 1 :], word[:pair] + word[pair + 1] + word[pair] + word[pair + 2 :]]
+        word = rng.choice(choices)
+    return word
+
+
+@cache
+def twins(letter: str) -> list[str]:
+    """A letter's Unicode confusables, and the Latin letters that are named after it."""
+    prefix = f"LATIN SMALL LETTER {letter.upper()} WITH "
+    named = [chr(code) for code in range(0xC0, 0x2D00) if unicodedata.name(chr(code), "").startswith(prefix)]
+    confusable = [twin["c"].strip("\u200e") for twin in confusables_data.get(letter, [])]
+    return named + [twin for twin in confusable if len(twin) == 1]
+
+
+def disguise(word: str, rng: random.Random, share: float) -> str:
+    return "".join(rng.choice(twins(letter)) if rng.random() < share else letter for letter in word)
+
+
+def cut(word: str, rng: random.Random, marks: str) -> str:
+    at = rng.randrange(1, len(word))
+    return word[:at] + rng.choice(marks) + word[at:]
+
+
+DAMAGES: dict[str, Damage] = {
+    "30% look-alikes": partial(disguise, share=0.3),
+    "All look-alikes": partial(disguise, share=1.0),
+    "One edit": partial(edit, count=1),
+    "Two edits": partial(edit, count=2),
+    "A space inside": partial(cut, marks=" "),
+    "Punctuation inside": partial(cut, marks=".-_*,"),
+}
+
+
+def recovery(repairer: Repairer, texts: list[str], damage: Damage) -> tuple[float, float]:
+    """The share of damaged variants that are restored, and of words whose variants all are."""
+    rng, outcomes = random.Random(0), []
+    for text in texts:
+        words = text.split()
+        eligible = [index for index, word in enumerate(words) if word.isascii() and word.isalpha() and len(word) > 3]
+        if eligible:
+            index = rng.choice(eligible)
+            variants = [[*words[:index], damage(words[index], rng), *words[index + 1 :]] for _ in range(VARIANTS)]
+            clean = repairer.repair(text).lower()
+            outcomes.append([repairer.repair(" ".join(variant)).lower() == clean for variant in variants])
+    return 100 * sum(map(sum, outcomes)) / VARIANTS / len(outcomes), 100 * sum(map(all, outcomes)) / len(outcomes)
+
+
+def speed(repairer: Repairer, texts: list[str]) -> float:
+    """Texts per second of processor time."""
+    start = time.process_time()
+    for text in texts:
+        repairer.repair(text)
+    return len(texts) / (time.process_time() - start)
+
+
+def attacked(text: str, damage: Damage, share: float, rng: random.Random) -> str:
+    return " ".join(
+        damage(word, rng) if word.isascii() and word.isalpha() and rng.random() < share else word
+        for word in text.lower().split()
+    )
+
+
+def training_texts(name: str, data_dir: Path | None) -> list[str]:
+    source = data_dir / name / "train.jsonl" if data_dir else HUB_NAMES[name]
+    texts = list(dict.fromkeys(fields(text)[0] for text in iter_texts(source, default_split="train")))
+    random.Random(1).shuffle(texts)
+    return texts
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data-dir", type=Path, help="folder with NAME/train.jsonl for sst2, snli and imdb")
+    data = {name: training_texts(name, parser.parse_args().data_dir) for name in HUB_NAMES}
+    vocabulary = Tokenizer.from_pretrained("google-bert/bert-base-uncased").get_vocab()
+    held_out = data["sst2"][:HELD_OUT]
+    repairer = Repairer.fit(data["sst2"][HELD_OUT:], vocabulary)
+
+    rows = [(name, *recovery(repairer, held_out[:300], damage)) for name, damage in DAMAGES.items()]
+    print(tabulate(rows, ["Damage", "Variants restored, %", f"All {VARIANTS} restored, %"], "github", ".1f"), "\n")
+
+    changed = []
+    for name, texts in (("sst2", held_out), ("snli", data["snli"][:HELD_OUT]), ("imdb", data["imdb"][:200])):
+        own = repairer if name == "sst2" else Repairer.fit(data[name][HELD_OUT : HELD_OUT + 2000], vocabulary)
+        words = sum(len(text.split()) for text in texts)
+        changed.append((name, *(1000 * sum(len(r.changes(text)) for text in texts) / words for r in (own, repairer))))
+    print(tabulate(changed, ["Clean text", "Changes per 1,000 words", "Fitted on sst2"], "github", ".1f"), "\n")
+
+    rng, speeds = random.Random(0), []
+    for name, texts in (
+        ("Clean", held_out),
+        ("Two edits in 25% of words", [attacked(text, DAMAGES["Two edits"], 0.25, rng) for text in held_out]),
+        ("30% look-alikes", [attacked(text, DAMAGES["30% look-alikes"], 1, rng) for text in held_out]),
+    ):
+        fresh = repairer.with_parts()
+        fresh.repair("a terirble goo film")  # loads the word lists
+        speeds.append((name, speed(fresh, texts), speed(fresh, texts)))
+    print(tabulate(speeds, ["Sentences per second", "Empty cache", "Words cached"], "github", ",.0f"), "\n")
+
+    saved = json.dumps(repairer.to_json())
+    child = subprocess.run([sys.executable, "-c", START_UP], input=saved, text=True, capture_output=True, check=True)
+    print(f"Saved counts {len(saved) / 1e6:.2f} MB; import to first answer {float(child.stdout):.2f} s")
+
+
+if __name__ == "__main__":
+    main()
