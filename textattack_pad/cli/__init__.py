@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from textattack_pad import __version__
-from textattack_pad.cli import attention, likelihood, predict, train
+from textattack_pad.cli import attention, evaluate, likelihood, predict, recipes, train
 from textattack_pad.errors import PADError
 from textattack_pad.text import printable
 
@@ -28,5 +28,7 @@ def main() -> None:
 
 main.add_command(train.command)
 main.add_command(predict.command)
+main.add_command(evaluate.command)
+main.add_command(recipes.command)
 main.add_command(attention.command)
 main.add_command(likelihood.command)

@@ -1,7 +1,7 @@
 """What the trainer needs from a defence."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from torch import Tensor
@@ -43,6 +43,9 @@ class Defense(ABC):
     @abstractmethod
     def build(self, model: str, dataset: Source) -> tuple[Classifier, Examples]:
         """The classifier to train, and the data with labels in its order."""
+
+    def warm_up(self, classifier: Classifier, batches: Iterable[Sequence[Text]]) -> None:  # noqa: B027
+        """Set the starting weights, once, before the first step."""
 
     @abstractmethod
     def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:

@@ -1,6 +1,7 @@
 """PAD as published: Yang et al., "A Robustness Enhancement Ensemble Method via Promoting Attention Diversity"."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import cycle, islice
 
 import torch
 from torch import Tensor
@@ -18,6 +19,10 @@ from textattack_pad.errors import ModelError
 from textattack_pad.text import Text
 
 _DIVERSITY_ROWS = 32  # the measure averages over every token, so a few rows pin it down
+_WARM_UP_TARGET = 0.1
+_WARM_UP_STEPS = 100
+_WARM_UP_ROWS = 8
+_WARM_UP_RATE = 1e-3
 
 
 class PAD(Defense):
@@ -32,6 +37,25 @@ class PAD(Defense):
         config = PADConfig(self.settings.members, self.settings.layer, self.settings.max_length, self.adapter_rank)
         classifier = Classifier(PADEnsemble.from_base(model, config).to(best_device()))
         return classifier, read_examples(dataset, classifier.label_names)
+
+    def warm_up(self, classifier: Classifier, batches: Iterable[Sequence[Text]]) -> None:
+        """Push the members apart on the diversity term alone, which needs no layer above the plugins.
+
+        Between near-equal members the determinant is so flat that the noise of cross-entropy drowns its gradient.
+        """
+        model = classifier.model
+        if self.settings.diversity_weight == 0 or model.config.members == 1:
+            return
+        optimizer = torch.optim.Adam(model.get_submodule("plugins").parameters(), lr=_WARM_UP_RATE)
+        for texts in islice(cycle(batches), _WARM_UP_STEPS):
+            inputs = classifier.encode(texts[:_WARM_UP_ROWS])
+            attention, mask = model.member_attention(inputs), inputs["attention_mask"]
+            volume = diversity(attention, mask)
+            if volume >= _WARM_UP_TARGET:
+                break
+            (-volume.clamp_min(1e-30).log()).backward()
+            optimizer.step()
+            optimizer.zero_grad()
 
     def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
         inputs = classifier.encode(texts)

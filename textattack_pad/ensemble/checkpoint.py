@@ -127,13 +127,24 @@ def write(
 
 def _model_card(config: PADConfig, base: BaseReference) -> str:
     hub_base = f"base_model: {json.dumps(base.name)}\n" if base.revision else ""
-    return (
-        f"---\nlibrary_name: textattack-pad\npipeline_tag: text-classification\n{hub_base}---\n\n"
-        f"# PAD ensemble\n\nPlugins for {config.members} voting members at layer {config.layer} of a frozen classifier. "
-        f"`{CONFIG_FILE}` names that base, and records the training run.\n\n"
-        '```python\nimport textattack_pad\n\ntextattack_pad.load("THIS_FOLDER").predict(["A text to classify."])\n```\n\n'
-        "Training doesn't measure robustness. `textattack-pad evaluate` does.\n"
-    )
+    return f"""---
+library_name: textattack-pad
+pipeline_tag: text-classification
+{hub_base}---
+
+# PAD ensemble
+
+Plugins for {config.members} voting members at layer {config.layer} of a frozen classifier.
+`{CONFIG_FILE}` names that base, and records the training run.
+
+```python
+import textattack_pad
+
+textattack_pad.load("THIS_FOLDER").predict(["A text to classify."])
+```
+
+Training doesn't measure robustness. `textattack-pad evaluate` does.
+"""
 
 
 def check_destination(folder: Path, overwrite: bool) -> None:

@@ -1,14 +1,14 @@
 """Any model, plain or defended, as a function from texts to labels."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 from more_itertools import chunked
 from torch import Tensor
 
-from textattack_pad.config import PRECISIONS, PADConfig, require_choice
+from textattack_pad.config import MIN_LENGTH, PRECISIONS, require_choice, require_range
 from textattack_pad.data import MAX_TEXT_CHARACTERS
 from textattack_pad.ensemble import checkpoint
 from textattack_pad.ensemble.architectures import token_limit
@@ -18,7 +18,7 @@ from textattack_pad.ensemble.model import PADEnsemble, PlainModel
 from textattack_pad.ensemble.pretrained import best_device
 from textattack_pad.ensemble.tokens import TextEncoder
 from textattack_pad.ensemble.voting import vote, vote_counts
-from textattack_pad.errors import DataError, ModelError, SettingError
+from textattack_pad.errors import DataError, ModelError
 from textattack_pad.text import Text, fields, from_fields
 
 CHUNK_TEXTS = 1024
@@ -41,17 +41,17 @@ class Classifier:
     both compute close calls again in float32.
     """
 
-    def __init__(self, model: PlainModel, precision: str = "auto") -> None:
+    def __init__(self, model: PlainModel, precision: str = "auto", max_length: int | None = None) -> None:
         require_choice("precision", precision, PRECISIONS)
         if model.tokenizer is None:
             raise ModelError("This model has no tokenizer. Pass `tokenizer=` along with a loaded base.")
         limit = token_limit(model.base, model.tokenizer)
-        if (model.config.max_length or 0) > limit:
-            raise SettingError(f"max_length is {model.config.max_length}, but this model reads at most {limit} tokens.")
+        max_length = (model.config.max_length or limit) if max_length is None else max_length
+        require_range("max_length", max_length, MIN_LENGTH, limit)
         self.model = model
         self.tokenizer = model.tokenizer
         self.precision = precision
-        self.encoder = TextEncoder(model.tokenizer, model.config.max_length or limit)
+        self.encoder = TextEncoder(model.tokenizer, max_length)
         self._inference = Inference(model, self.encoder)
 
     @property
@@ -80,12 +80,15 @@ class Classifier:
         """`[members, texts, classes]`. With `until_decided`, members that can't change a vote may give NaN."""
         if isinstance(texts, str):
             raise DataError("Pass a list of texts, not a single string.")
-        parts = [self._inference.logits([], precision)]
-        for chunk in map(self.prepare, chunked(texts, CHUNK_TEXTS)):
-            distinct = {text: index for index, text in enumerate(dict.fromkeys(chunk))}
-            logits = self._inference.logits(self.encoder.rows(list(distinct)), precision, until_decided)
-            parts.append(logits[:, [distinct[text] for text in chunk]])
-        return torch.cat(parts, dim=1)
+        chunks = map(self.prepare, chunked(texts, CHUNK_TEXTS))
+        parts = [self.prepared_logits(chunk, precision, until_decided) for chunk in chunks]
+        return torch.cat(parts or [self.prepared_logits([], precision, until_decided)], dim=1)
+
+    def prepared_logits(self, texts: Sequence[Text], precision: str, until_decided: bool) -> Tensor:
+        """`member_logits` of what `prepare` returned. Repeats are computed once."""
+        distinct = {text: index for index, text in enumerate(dict.fromkeys(texts))}
+        logits = self._inference.logits(self.encoder.rows(list(distinct)), precision, until_decided)
+        return logits[:, [distinct[text] for text in texts]]
 
     def prepare(self, texts: Iterable[Text]) -> list[Text]:
         """The texts as the members read them."""
@@ -101,8 +104,7 @@ class Classifier:
 
     def base_classifier(self) -> "Classifier":
         """The undefended base, over the same weights and with the same length limit."""
-        config = PADConfig(members=1, max_length=self.encoder.max_length)
-        return Classifier(PlainModel(self.model.base, self.tokenizer, config), self.precision)
+        return Classifier(PlainModel(self.model.base, self.tokenizer), self.precision, self.encoder.max_length)
 
 
 def _checked(text: Text) -> Text:
@@ -119,6 +121,4 @@ def load(
 ) -> Classifier:
     """Open a folder that `train` wrote, or any Hugging Face sequence classifier, from disk or from the Hub."""
     loaded = PADEnsemble.from_pretrained(model) if checkpoint.is_ensemble(model) else PlainModel(*load_base(str(model)))
-    if max_length is not None:
-        loaded.config = replace(loaded.config, max_length=max_length)
-    return Classifier(loaded.to(device or best_device()).eval(), precision)
+    return Classifier(loaded.to(device or best_device()).eval(), precision, max_length)

@@ -36,6 +36,10 @@ class PlainModel(nn.Module):
         """Each member as a Hugging Face classifier."""
         return [self.base]
 
+    def identity(self) -> str:
+        """Changes whenever the model's answers might."""
+        return f"{fingerprint(self)} layer {self.config.layer}"
+
     def forward(self, output_attentions: bool = False, **inputs: Tensor) -> MemberOutput:
         return self.run(self.member_models(), inputs, output_attentions)
 

@@ -137,12 +137,14 @@ class PADTrainer(textattack.Trainer):
         progress = saved.restore(weights, optimizer) if saved else Progress()
         scheduler.last_epoch = progress.step
         patience = (args.early_stopping_epochs or math.inf) * epoch_steps
-        batches: list[Batch] = []
+        batches = self.get_train_dataloader(self.train_dataset, None, batch_size, progress.step // epoch_steps)
+        if progress.step == 0:
+            self.defense.warm_up(self.classifier, (texts for texts, _, _ in batches))
 
         with tqdm(total=total, initial=progress.step, desc="Training", unit="batch", mininterval=1) as bar:
             while progress.step < total and progress.step - progress.best_step <= patience:
                 epoch, position = divmod(progress.step, epoch_steps)
-                if position == 0 or not batches:
+                if epoch and not position:
                     batches = self.get_train_dataloader(self.train_dataset, None, batch_size, epoch)
                 torch.manual_seed(args.random_seed * 1_000_003 + progress.step)  # a resumed run draws the same noise
                 self._accumulate_gradients(batches[position])

@@ -1,0 +1,7 @@
+"""The deepwordbug attack, for `textattack attack --attack-from-file`."""
+
+from textattack_pad import stock
+
+
+def attack(model_wrapper):
+    return stock.attack("deepwordbug", model_wrapper)

@@ -1,0 +1,1 @@
+"""The texts, constraints, searches and helper models that the recipes share."""

@@ -1,0 +1,57 @@
+"""VIPER: Eger et al., "Text Processing Like Humans Do", NAACL 2019."""
+
+from collections.abc import Iterator
+
+from textattack_pad.attacks.parts.edited_text import EditedText
+from textattack_pad.attacks.parts.recipe import Recipe
+from textattack_pad.attacks.parts.search import Result, WordSearch
+from textattack_pad.attacks.parts.substitution import Substitution, seeded
+from textattack_pad.data.glyphs import accented_twins, look_alikes
+from textattack_pad.data.stopwords import NEUTRAL_WORDS
+
+CHARACTER_PROBABILITY = 0.3
+TRIES = 120
+_TRIES_PER_QUERY = 20
+
+
+class VisualSwap(Substitution):
+    """Each character becomes, with probability 0.3, an accented twin or a look-alike. At least one does."""
+
+    default_candidates = 40
+
+    def propose(self, original: EditedText, index: int) -> Iterator[str]:
+        word, chance = original.words[index], seeded(self.settings.seed, original.text, index)
+        kinds = [[glyphs for glyphs in (accented_twins(letter), look_alikes(letter)) if glyphs] for letter in word]
+        places = [place for place, choices in enumerate(kinds) if choices]
+        for _ in range(self.max_candidates if places else 0):
+            chosen = [place for place in places if chance.random() < CHARACTER_PROBABILITY] or [chance.choice(places)]
+            letters = list(word)
+            for place in chosen:
+                letters[place] = chance.choice(chance.choice(kinds[place]))
+            yield "".join(letters)
+
+
+class RandomTries(WordSearch):
+    """Independent tries from the original, each on as many random words as the limit allows."""
+
+    reads_scores = False
+
+    def find(self, start: Result) -> Result | None:
+        indices, chance = self.editable(), seeded(self.settings.seed, self.original.text)
+        count = min(self.allowance, len(indices))
+        for _ in range(TRIES // _TRIES_PER_QUERY):
+            tries = [
+                {index: chance.choice(self.candidates(index)) for index in chance.sample(indices, count)}
+                for _ in range(_TRIES_PER_QUERY)
+            ]
+            if success := self.first_success(self.query_changes(tries)):
+                return success
+        return None
+
+
+class Viper(Recipe):
+    """Visually similar characters, found from labels alone."""
+
+    transformation_class = VisualSwap
+    search_class = RandomTries
+    skipped_words = NEUTRAL_WORDS

@@ -1,0 +1,1 @@
+"""Measuring robustness as the worst case over the views that an attacker can take."""

@@ -1,0 +1,70 @@
+"""Finished attempts on disk, so that a run can be resumed, extended, or shared between processes."""
+
+import json
+import uuid
+from pathlib import Path
+from typing import Any
+
+from textattack_pad.errors import OutputError
+from textattack_pad.files import check_writable, write_json
+from textattack_pad.results import FORMAT_VERSION, Attempt
+
+Key = tuple[str, str, int]
+"""Model, attack and row."""
+
+_FOLDER = "attack-journal"
+
+
+def check_destination(output: Path) -> None:
+    if output.exists() and not (output / _FOLDER).is_dir() and (output.is_file() or any(output.iterdir())):
+        raise OutputError(f"{output} already exists and holds other work. Choose a new or empty folder.")
+    check_writable(output / _FOLDER)
+
+
+class Journal:
+    """Each process appends to a file of its own, a line for each `Key`. A torn last line is ignored."""
+
+    def __init__(self, output: Path, conditions: dict[str, Any], models: dict[str, str]) -> None:
+        """Refuse a journal that was written under other `conditions`, or for other weights under the same names."""
+        self._folder = output / _FOLDER
+        self._own_file = self._folder / f"{uuid.uuid4().hex}.jsonl"
+        manifest = self._folder / "run.json"
+        known: dict[str, str] = {}
+        if manifest.exists() and any(self._folder.glob("*.jsonl")):
+            saved = json.loads(manifest.read_text(encoding="utf-8"))
+            if saved["format_version"] > FORMAT_VERSION:
+                raise OutputError(f"{output} was written by a newer release. Upgrade textattack-pad.")
+            known = saved["models"]
+            changed = [name for name, value in conditions.items() if saved["conditions"].get(name, value) != value]
+            changed += [f"model {name}" for name, weights in models.items() if known.get(name, weights) != weights]
+            if changed:
+                raise OutputError(
+                    f"{output} holds results for a different {' and '.join(changed)}. "
+                    "Repeat the earlier command to resume it, or choose a new folder."
+                )
+        write_json(manifest, {"format_version": FORMAT_VERSION, "conditions": conditions, "models": known | models})
+
+    def read(self) -> dict[Key, list[Attempt]]:
+        """Everything finished so far. Where a key was tried again after an error, the clean result stands."""
+        finished: dict[Key, list[Attempt]] = {}
+        for path in sorted(self._folder.glob("*.jsonl")):
+            with path.open(encoding="utf-8") as lines:
+                for line in filter(lambda line: line.endswith("\n"), lines):
+                    attempts = [_attempt(record) for record in json.loads(line)]
+                    key = attempts[0].model, attempts[0].attack, attempts[0].row
+                    if key not in finished or has_error(finished[key]):
+                        finished[key] = attempts
+        return finished
+
+    def append(self, attempts: list[Attempt]) -> None:
+        with self._own_file.open("a", encoding="utf-8") as file:
+            file.write(json.dumps([vars(attempt) for attempt in attempts]) + "\n")
+
+
+def has_error(attempts: list[Attempt]) -> bool:
+    return any(attempt.outcome == "error" for attempt in attempts)
+
+
+def _attempt(record: dict[str, Any]) -> Attempt:
+    pairs: dict[str, Any] = {name: tuple(value) for name, value in record.items() if isinstance(value, list)}
+    return Attempt(**record | pairs)
