@@ -19,3 +19,9 @@ def from_fields(parts: tuple[str, ...] | list[str]) -> Text:
 def printable(text: str) -> str:
     """`text` with control characters spelled out, so that a terminal shows them and doesn't obey them."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def with_case_of(word: str, replacement: str) -> str:
+    if len(word) > 1 and word.isupper():
+        return replacement.upper()
+    return replacement.capitalize() if word[:1].isupper() else replacement

@@ -51,7 +51,7 @@ class PADModelWrapper(textattack.models.wrappers.ModelWrapper):
         inputs = self.classifier.encode([text_input])
         ids = inputs.pop("input_ids")
         with torch.enable_grad():
-            embeddings = self.model.base.get_input_embeddings()(ids).detach().requires_grad_()
+            embeddings = self.model.member_models()[0].get_input_embeddings()(ids).detach().requires_grad_()
             logits = self.model(inputs_embeds=embeddings, **inputs).logits
             target = vote(logits.detach().cpu()).to(logits.device).expand(len(logits))
             (gradient,) = torch.autograd.grad(torch.nn.functional.cross_entropy(logits[:, 0], target), embeddings)

@@ -19,6 +19,7 @@ from textattack_pad.text import Text, fields, printable
 @click.option("--pair", is_flag=True, help="Read the TEXT arguments two at a time, as pairs.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object per row.")
 @click.option("--all-votes", is_flag=True, help="Ask every member, even once the vote is decided.")
+@click.option("--show-repairs", is_flag=True, help="Also print what a pad-plus model repaired in each text.")
 @click.option("--precision", type=click.Choice(PRECISIONS), default="auto", help="int8 is faster, and rarely differs.")
 @click.option("--max-length", type=int, help="Tokens read from each text. Default: the model's limit.")
 @data_options
@@ -29,6 +30,7 @@ def command(
     pair: bool,
     as_json: bool,
     all_votes: bool,
+    show_repairs: bool,
     precision: str,
     max_length: int | None,
     source_for: Callable[[str], DataSource],
@@ -52,10 +54,12 @@ def command(
     cut = 0
     for prediction in classifier.predictions(rows, all_votes):
         cut += prediction.truncated
+        repairs = classifier.repairs(prediction.text) if show_repairs else []
         if as_json:
-            click.echo(json.dumps(vars(prediction)))
+            click.echo(json.dumps(vars(prediction) | ({"repairs": repairs} if show_repairs else {})))
         else:
             tally = "-".join(str(count) for count in sorted(prediction.votes, reverse=True)[:2])
-            click.echo("\t".join(map(printable, (prediction.label_name, tally, *fields(prediction.text)))))
+            cells = (prediction.label_name, tally, *fields(prediction.text), *(f"{a} -> {b}" for a, b in repairs))
+            click.echo("\t".join(map(printable, cells)))
     if cut:
         click.echo(f"Rows cut at {classifier.encoder.max_length} tokens: {cut}.", err=True)

@@ -3,5 +3,6 @@
 from textattack_pad.defenses.defense import Defense
 from textattack_pad.defenses.none import FineTuning
 from textattack_pad.defenses.pad import PAD
+from textattack_pad.defenses.pad_plus import PADPlus
 
-DEFENSES: dict[str, type[Defense]] = {"pad": PAD, "none": FineTuning}
+DEFENSES: dict[str, type[Defense]] = {"pad-plus": PADPlus, "pad": PAD, "none": FineTuning}

@@ -44,6 +44,12 @@ class Defense(ABC):
     def build(self, model: str, dataset: Source) -> tuple[Classifier, Examples]:
         """The classifier to train, and the data with labels in its order."""
 
+    def before_training(self, classifier: Classifier, examples: Examples, held_out: Examples) -> None:  # noqa: B027
+        """Fit the parts that have no weights."""
+
+    def after_training(self, classifier: Classifier, held_out: Examples) -> None:  # noqa: B027
+        """Take back what turned out to do harm."""
+
     def warm_up(self, classifier: Classifier, batches: Iterable[Sequence[Text]]) -> None:  # noqa: B027
         """Set the starting weights, once, before the first step."""
 

@@ -1,6 +1,7 @@
 """The saved model folder. docs/formats.md describes it."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -18,13 +19,16 @@ from textattack_pad.ensemble.base_model import BaseReference, load_base
 from textattack_pad.ensemble.pretrained import explained_loading
 from textattack_pad.errors import ModelError, OutputError, SettingError, first_line
 from textattack_pad.files import staged, write_json
+from textattack_pad.repair import Repairer
 
 FORMAT_VERSION = 1
 CONFIG_FILE = "pad_config.json"
 WEIGHTS_FILE = "plugins.safetensors"
 WRAPPER_FILE = "pad_wrapper.py"
+REPAIR_FILE = "repair.json"
+_HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 _MODEL_FILES = {
-    *(CONFIG_FILE, WEIGHTS_FILE, WRAPPER_FILE, "README.md", "__pycache__"),
+    *(CONFIG_FILE, WEIGHTS_FILE, REPAIR_FILE, WRAPPER_FILE, "README.md", "__pycache__"),
     # What transformers writes for a fine-tuned base:
     *("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"),
     *("added_tokens.json", "vocab.txt", "vocab.json", "merges.txt", "spiece.model", "spm.model"),
@@ -57,6 +61,7 @@ class SavedEnsemble:
     base: BaseReference
     training: dict[str, Any]
     weights: dict[str, Tensor]
+    repairer: Repairer | None
 
     def load_base(self) -> tuple[Any, Any]:
         try:
@@ -80,7 +85,7 @@ def _damaged(location: str | Path, cause: str) -> ModelError:
 
 def _find(location: str | Path, name: str) -> str | None:
     """A file of a folder or of a Hub repository, if it has one."""
-    if isinstance(location, Path) and not location.is_dir():
+    if not Path(location).is_dir() and (isinstance(location, Path) or not _HUB_NAME.fullmatch(location)):
         raise ModelError(f"There is no model folder at {location}. Check the path.")
     with explained_loading(str(location)):
         return cached_file(str(location), name, _raise_exceptions_for_missing_entries=False)
@@ -103,26 +108,35 @@ def read(location: str | Path) -> SavedEnsemble:
                 f"{FORMAT_VERSION}. Upgrade textattack-pad."
             )
         config, base = PADConfig(**content["ensemble"]), BaseReference(**content["base"])
-        return SavedEnsemble(str(location), config, base, content["training"], load_file(weights_file))
+        repairer = _read_repairer(location) if content["repair"] else None
+        return SavedEnsemble(str(location), config, base, content["training"], load_file(weights_file), repairer)
     except SafetensorError as error:
         raise _damaged(location, f"{WEIGHTS_FILE} is unreadable ({first_line(error)})") from error
     except (ValueError, KeyError, TypeError, SettingError) as error:
         raise _damaged(location, f"{CONFIG_FILE} is unreadable ({error!r})") from error
 
 
-def write(
-    folder: Path, config: PADConfig, base: BaseReference, weights: Mapping[str, Tensor], training: dict[str, Any]
-) -> None:
-    save_file({name: weight.cpu().contiguous() for name, weight in weights.items()}, folder / WEIGHTS_FILE)
+def _read_repairer(location: str | Path) -> Repairer:
+    try:
+        return Repairer.from_json(json.loads(Path(_find(location, REPAIR_FILE) or "").read_text(encoding="utf-8")))
+    except (OSError, ValueError) as error:
+        raise _damaged(location, f"{REPAIR_FILE} is missing or unreadable") from error
+
+
+def write(folder: Path, saved: SavedEnsemble) -> None:
+    save_file({name: weight.cpu().contiguous() for name, weight in saved.weights.items()}, folder / WEIGHTS_FILE)
+    if saved.repairer:
+        (folder / REPAIR_FILE).write_text(json.dumps(saved.repairer.to_json()), encoding="utf-8")
     content = {
         "format_version": FORMAT_VERSION,
         "written_by": __version__,
-        "base": asdict(base),
-        "ensemble": asdict(config),
-        "training": training,
+        "base": asdict(saved.base),
+        "ensemble": asdict(saved.config),
+        "repair": saved.repairer is not None,
+        "training": saved.training,
     }
     write_json(folder / CONFIG_FILE, content)
-    (folder / "README.md").write_text(_model_card(config, base), encoding="utf-8")
+    (folder / "README.md").write_text(_model_card(saved.config, saved.base), encoding="utf-8")
 
 
 def _model_card(config: PADConfig, base: BaseReference) -> str:

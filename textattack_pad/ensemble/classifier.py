@@ -92,7 +92,13 @@ class Classifier:
 
     def prepare(self, texts: Iterable[Text]) -> list[Text]:
         """The texts as the members read them."""
-        return [_checked(text) for text in texts]
+        checked, repairer = [_checked(text) for text in texts], self.model.repairer
+        return [from_fields([repairer.repair(part) for part in fields(t)]) for t in checked] if repairer else checked
+
+    def repairs(self, text: Text) -> list[tuple[str, str]]:
+        """What `prepare` changes in a text: each stretch before and after."""
+        repairer = self.model.repairer
+        return [(c.before, c.after) for part in fields(text) for c in repairer.changes(part)] if repairer else []
 
     def truncated(self, texts: Iterable[Text]) -> list[bool]:
         """Whether the length limit cuts each text."""

@@ -99,7 +99,8 @@ class FastMembers:
         layout = family.layout
         assert layout is not None
         self._dtype = dtype
-        self._encoder = base.base_model
+        members = model.member_models()
+        self._encoder = members[0].base_model  # members share their embeddings
         self._head_activation = layout.head_activation
         kernels: dict[Any, Kernel] = {}  # members share a kernel wherever they share a module
 
@@ -127,8 +128,7 @@ class FastMembers:
             )  # type: ignore[call-arg]
 
         stacks = [
-            [layer(module.get_submodule) for module in member.get_submodule(layers_path(base))]
-            for member in model.member_models()
+            [layer(module.get_submodule) for module in member.get_submodule(layers_path(base))] for member in members
         ]
         self._shared = stacks[0][: model.config.layer]
         self._own = [stack[model.config.layer :] for stack in stacks]

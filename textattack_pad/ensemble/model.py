@@ -1,19 +1,29 @@
 """The ensemble as a torch module, and a plain classifier with the same interface."""
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+import xxhash
 from torch import Tensor, nn
 
 from textattack_pad.config import PADConfig
 from textattack_pad.ensemble import checkpoint
 from textattack_pad.ensemble.architectures import FAMILIES, family_of, layers_path
 from textattack_pad.ensemble.base_model import BaseReference, fingerprint, load_base, require_single_label
-from textattack_pad.ensemble.plugin import AttentionPlugin, LowRankDelta, frozen_view, plugged_view, shortened_view
+from textattack_pad.ensemble.plugin import (
+    AttentionPlugin,
+    EmbeddingDelta,
+    LowRankDelta,
+    frozen_view,
+    plugged_view,
+    shortened_view,
+)
 from textattack_pad.ensemble.pretrained import held_back_warnings
 from textattack_pad.errors import ModelError, SettingError
+from textattack_pad.repair import Repairer
 
 
 class MemberOutput(NamedTuple):
@@ -31,6 +41,8 @@ class PlainModel(nn.Module):
         self.base = base
         self.tokenizer = tokenizer
         self.config = config or PADConfig(members=1)
+        self.repairer: Repairer | None = None
+        """Mends each text before it is tokenized."""
 
     def member_models(self) -> list[Any]:
         """Each member as a Hugging Face classifier."""
@@ -38,7 +50,8 @@ class PlainModel(nn.Module):
 
     def identity(self) -> str:
         """Changes whenever the model's answers might."""
-        return f"{fingerprint(self)} layer {self.config.layer}"
+        rest = json.dumps([self.config.layer, self.repairer and self.repairer.to_json()], sort_keys=True)
+        return xxhash.xxh3_128_hexdigest((fingerprint(self) + rest).encode())
 
     def forward(self, output_attentions: bool = False, **inputs: Tensor) -> MemberOutput:
         return self.run(self.member_models(), inputs, output_attentions)
@@ -101,6 +114,10 @@ class PADEnsemble(PlainModel):
         self.adapter = nn.ModuleList(
             LowRankDelta(linear.in_features, linear.out_features, config.adapter_rank) for linear in adapted.values()
         )
+        if config.adapter_rank:
+            table = self.base.get_input_embeddings()
+            self._adapted.append(next(path for path, module in self.base.named_modules() if module is table))
+            self.adapter.append(EmbeddingDelta(*table.weight.shape, 2 * config.adapter_rank))
         self.to(base.device, torch.float32).eval()
 
     @classmethod
@@ -127,13 +144,14 @@ class PADEnsemble(PlainModel):
         with torch.random.fork_rng(devices=[]):
             ensemble = cls(base, tokenizer, saved.config)
         saved.fill(ensemble.plugin_state())
-        ensemble.training_record = saved.training
+        ensemble.training_record, ensemble.repairer = saved.training, saved.repairer
         return ensemble
 
     def save_pretrained(self, folder: str | Path, overwrite: bool = False) -> None:
         """Write the plugins, the config, a model card and `pad_wrapper.py`, but nothing of the base."""
         with checkpoint.new_folder(Path(folder), overwrite) as draft:
-            checkpoint.write(draft, self.config, BaseReference.of(self.base), self.plugin_state(), self.training_record)
+            parts = (self.config, BaseReference.of(self.base), self.training_record, self.plugin_state(), self.repairer)
+            checkpoint.write(draft, checkpoint.SavedEnsemble(str(folder), *parts))
 
     def plugin_state(self) -> dict[str, Tensor]:
         return {name: weight.detach() for name, weight in self.named_parameters() if not name.startswith("base.")}

@@ -41,8 +41,20 @@ class LowRankDelta(nn.Module):
         return F.linear(F.linear(x, self.down), self.up)
 
 
+class EmbeddingDelta(nn.Module):
+    """A low-rank change to each token's embedding. It starts at zero."""
+
+    def __init__(self, tokens: int, width: int, rank: int) -> None:
+        super().__init__()
+        self.directions = nn.Parameter(torch.randn(rank, width) * width**-0.5)
+        self.up = nn.Parameter(torch.zeros(tokens, rank))
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return F.embedding(ids, self.up) @ self.directions
+
+
 class PluggedLinear(nn.Module):
-    """A linear layer plus deltas, which lie side by side over its first outputs."""
+    """A linear layer, or an embedding table, plus deltas, which lie side by side over its first outputs."""
 
     def __init__(self, linear: Any, deltas: Sequence[nn.Module]) -> None:
         super().__init__()

@@ -48,6 +48,10 @@ class TextEncoder:
             inputs[name] = torch.from_numpy(table).to(device)
         return inputs
 
+    def encodings(self, texts: Sequence[Text]) -> list[Any]:
+        """A fast tokenizer's maps between each text's characters and its tokens."""
+        return list(self._tokenize(texts).encodings)
+
     def truncated(self, texts: Sequence[Text]) -> list[bool]:
         """Whether the limit cuts each text."""
         return [len(ids) > self.max_length for ids in self._tokenize(texts, max_length=self.max_length + 1).input_ids]
@@ -56,7 +60,7 @@ class TextEncoder:
         """For each string of `text`, the range of characters that survives the cut."""
         if not (self.tokenizer.is_fast and self.truncated([text])[0]):
             return [(0, len(field)) for field in fields(text)]
-        encoding = self._tokenize([text]).encodings[0]
+        encoding = self.encodings([text])[0]
         spans = []
         for index in range(len(fields(text))):
             kept = [span for span, owner in zip(encoding.offsets, encoding.sequence_ids, strict=True) if owner == index]

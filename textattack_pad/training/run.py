@@ -86,8 +86,10 @@ def train(
         training_args=arguments,
         defense=defense,
     )
-    best = trainer.fit(saved).best
-    assert best is not None
+    defense.before_training(classifier, examples, held_out)
+    trainer.fit(saved)
+    defense.after_training(classifier, held_out)
+    best = trainer.validate()
 
     result = TrainResult(output, len(examples), len(held_out), best.accuracy, base_accuracy, best.diversity)
     if ensemble:

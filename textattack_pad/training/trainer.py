@@ -149,6 +149,7 @@ class PADTrainer(textattack.Trainer):
                 torch.manual_seed(args.random_seed * 1_000_003 + progress.step)  # a resumed run draws the same noise
                 self._accumulate_gradients(batches[position])
                 optimizer.step()
+                torch.autograd.graph.increment_version(list(weights.values()))  # the fused optimizer doesn't
                 scheduler.step()
                 optimizer.zero_grad()
                 progress.step += 1
@@ -175,7 +176,6 @@ class PADTrainer(textattack.Trainer):
             raise ModelError("Training diverged: a gradient is not finite. Lower the learning rate.")
 
     def _keep_if_best(self, progress: Progress, weights: dict[str, Tensor]) -> None:
-        torch.autograd.graph.increment_version(list(weights.values()))  # the fused optimizer doesn't
         validation = self.validate()
         self._shown["validation_accuracy"] = validation.accuracy
         if progress.best is None or self.defense.merit(validation) >= self.defense.merit(progress.best):

@@ -15,12 +15,6 @@ def seeded(seed: int, *context: object) -> random.Random:
     return random.Random(repr((seed, *context)))
 
 
-def with_case_of(word: str, replacement: str) -> str:
-    if len(word) > 1 and word.isupper():
-        return replacement.upper()
-    return replacement.capitalize() if word[:1].isupper() else replacement
-
-
 class Substitution(WordSwap):
     """Replaces one word. Candidates depend on the original text alone, so every model and view meets the same."""
 

@@ -1,0 +1,123 @@
+"""PAD with two more parts: the input is repaired, and shared low-rank deltas learn from worst-case substitutions."""
+
+import logging
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from textattack_pad.data import Examples
+from textattack_pad.data.synonyms import load_thesaurus
+from textattack_pad.defenses.defense import Step, Validation, accuracy, mean_cross_entropy
+from textattack_pad.defenses.pad import PAD
+from textattack_pad.defenses.substitutions import Substituter
+from textattack_pad.ensemble.classifier import Classifier
+from textattack_pad.ensemble.kernels import mixed_precision
+from textattack_pad.errors import ResourceError
+from textattack_pad.repair import Repairer
+from textattack_pad.text import Text, fields
+
+LOG = logging.getLogger(__name__)
+
+CLEAN_TOLERANCE = 0.01
+"""The clean accuracy that a part may cost before it is dropped."""
+ADVERSARIAL_WEIGHT = 0.5
+_REPAIR_CHECK_ROWS = 2000
+_DIVERSITY_ROWS = 4
+_ADAPTER_STRENGTHS = (1.0, 0.75, 0.5, 0.25, 0.0)
+
+
+class PADPlus(PAD):
+    learning_rate = 1e-3
+    epochs = 3
+    min_steps = 30
+    adapter_rank = 16
+
+    def before_training(self, classifier: Classifier, examples: Examples, held_out: Examples) -> None:
+        try:
+            thesaurus = load_thesaurus()
+        except ResourceError as error:
+            thesaurus = None
+            LOG.warning("Training on typos only, not on synonyms. %s", error)
+        self._substitute = Substituter(classifier.encoder, thesaurus)
+        texts = (part for text in examples.texts for part in fields(text))
+        repairer = Repairer.fit(texts, _whole_words(classifier.tokenizer))
+        classifier.model.repairer = _harmless_parts(repairer, classifier, examples, held_out)
+
+    def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
+        """One member, chosen at random, learns from the clean rows and from their worst substitutions."""
+        chance, model = random.Random(int(torch.randint(2**31, ()))), classifier.model
+        member = chance.choice(model.member_models())
+        weights = [weight for weight in model.parameters() if weight.requires_grad]
+        texts = classifier.prepare(texts)
+        inputs = classifier.encoder.pad(classifier.encoder.rows(texts), classifier.device)
+        few = {name: rows[:_DIVERSITY_ROWS] for name, rows in inputs.items()}
+
+        # One backward pass over the clean rows serves both to learn from them and to choose the substitutions.
+        embed = member.get_input_embeddings()
+        embeddings = embed(inputs.pop("input_ids"))
+        with mixed_precision(classifier.device):
+            logits = member(inputs_embeds=embeddings, **inputs).logits[None]
+        clean = mean_cross_entropy(logits, labels)
+        slope, *gradients = torch.autograd.grad(clean, [embeddings, *weights], materialize_grads=True)
+        linear = sum((weight * gradient).sum() for weight, gradient in zip(weights, gradients, strict=True))
+        clean = clean.detach() + linear - linear.detach()  # the same value and gradient, without a second pass
+
+        attacked = classifier.encode(self._substitute(texts, embeddings, slope, embed, chance))
+        with mixed_precision(classifier.device):
+            adversarial = mean_cross_entropy(member(**attacked).logits[None], labels)
+        reward, volume = self.diversity_reward(model.member_attention(few), few["attention_mask"])
+        cross_entropy = torch.lerp(clean, adversarial, ADVERSARIAL_WEIGHT)
+        return Step(cross_entropy - reward, logits, cross_entropy.item(), volume)
+
+    def merit(self, validation: Validation) -> float:
+        """The last checkpoint is kept: clean accuracy would favour the least hardened. `after_training` guards it."""
+        return 0.0
+
+    def after_training(self, classifier: Classifier, held_out: Examples) -> None:
+        """Weaken the shared deltas until clean accuracy is back within the tolerance."""
+        floor = _floor(classifier.base_classifier(), held_out)
+        outputs = [delta.up.detach() for delta in classifier.model.get_submodule("adapter").children()]
+        trained = [weight.clone() for weight in outputs]
+        for strength in _ADAPTER_STRENGTHS:
+            for weight, full in zip(outputs, trained, strict=True):
+                weight.copy_(strength * full)
+            if accuracy(classifier, held_out.texts, held_out.labels) >= floor:
+                break
+        if strength < 1:
+            LOG.warning("Adversarial training cost clean accuracy, so it is kept at %.0f%% strength.", 100 * strength)
+
+
+def _floor(base: Classifier, examples: Examples) -> float:
+    """The lowest acceptable accuracy. One row's difference is noise, however few rows there are."""
+    return accuracy(base, examples.texts, examples.labels) - max(CLEAN_TOLERANCE, 1 / len(examples)) - 1e-9
+
+
+def _harmless_parts(repairer: Repairer, classifier: Classifier, *sets: Examples) -> Repairer | None:
+    """The repair, less any part that costs the base clean accuracy on the user's rows."""
+    texts = [text for examples in sets for text in examples.texts[:_REPAIR_CHECK_ROWS]]
+    labels = [label for examples in sets for label in examples.labels[:_REPAIR_CHECK_ROWS]]
+    base, repaired = classifier.base_classifier(), classifier.base_classifier()
+    for candidate, part in ((repairer, "Spelling repair"), (repairer.with_parts(spelling=False), "Character folding")):
+        repaired.model.repairer = candidate
+        changed = [index for index, text in enumerate(repaired.prepare(texts)) if text != texts[index]]
+        before, after = (
+            sum(
+                guess == labels[index]
+                for index, guess in zip(changed, model.predict(texts[i] for i in changed), strict=True)
+            )
+            for model in (base, repaired)
+        )
+        if before - after <= max(1, CLEAN_TOLERANCE / 2 * len(texts)):
+            return candidate
+        LOG.warning("%s costs clean accuracy on your data, so it is left out.", part)
+    return None
+
+
+def _whole_words(tokenizer: Any) -> list[str]:
+    """The vocabulary's entries that can start a word."""
+    vocabulary = sorted(tokenizer.get_vocab())
+    marked = [token[1:] for token in vocabulary if token[:1] in ("Ġ", "▁")]
+    return marked if len(marked) > len(vocabulary) // 10 else vocabulary
