@@ -93,9 +93,10 @@ def test_words_past_the_models_reach_are_left_out(tiny_lm):
         score(model, [beyond] * 5, Settings())
 
 
-def test_a_classifier_is_refused(tiny_base):
-    with pytest.raises(ModelError, match="no trained language-model head"):
-        LanguageModel(str(tiny_base))
+def test_a_classifier_is_refused(tiny_base, tiny_pad):
+    for folder in (tiny_base, tiny_pad):
+        with pytest.raises(ModelError, match="no trained language-model head"):
+            LanguageModel(str(folder))
 
 
 def one_sentence(length, pieces):

@@ -38,6 +38,6 @@ def test_the_terminal_gets_a_line_per_word_and_no_control_characters(tiny_lm):
 
 @pytest.mark.real
 def test_the_odd_word_is_marked():
-    result = CliRunner().invoke(main, ["likelihood", "She poured a cup of coffee and read the morning giraffe."])
+    result = CliRunner().invoke(main, ["likelihood", "The doctor told the patient to take the volcano twice a day."])
     assert result.exit_code == 0
-    assert [line.split()[0] for line in result.stdout.splitlines() if "out of context" in line] == ["giraffe"]
+    assert [line.split()[0] for line in result.stdout.splitlines() if "out of context" in line] == ["volcano"]

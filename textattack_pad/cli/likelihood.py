@@ -58,7 +58,7 @@ def command(
             raise click.UsageError("Give --output DIR, or one SENTENCE in quotes.")
         _refuse("with a SENTENCE", "dataset", "examples", "num_examples", "bands", "precision")
         for model in models:
-            _show_words(arguments[0], model, layer, options["masked"])
+            _show_words(arguments[0], model, layer)
         return
     if arguments and (not _given("models") or any(" " in name and not Path(name).is_dir() for name in arguments)):
         raise click.UsageError("A SENTENCE is shown in the terminal. Leave out either it or --output.")
@@ -90,15 +90,18 @@ def _table(headers: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     return tabulate([[printable(str(cell)) for cell in row] for row in rows], headers, disable_numparse=True)
 
 
-def _show_words(sentence: str, model: str, layer: int | None, masked: bool) -> None:
+def _show_words(sentence: str, model: str, layer: int | None) -> None:
     from textattack_pad.likelihood.words import score_words
 
     rows = [
-        (w.text, f"{w.likelihood:#.3g}", f"{w.self_attention:.3f}", "<- out of context" * w.out_of_context)
-        for w in score_words(sentence, model, layer=layer, masked=masked)
+        [
+            *(word.text, f"{word.likelihood:.3f}", f"{word.masked_likelihood:.1e}", f"{word.self_attention:.3f}"),
+            "<- out of context" if word.out_of_context else "",
+        ]
+        for word in score_words(sentence, model, layer=layer)
     ]
     click.echo(f"{printable(model)}, {'last layer' if layer is None else f'layer {layer}'}")
-    click.echo(_table(["word", "likelihood", "self-attention", ""], rows))
+    click.echo(_table(["word", "likelihood", "masked", "self-attention", ""], rows))
 
 
 def _show_layers(models: Sequence[str], output: Path, **options: Any) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForMaskedLM
 
 from textattack_pad.ensemble.architectures import token_limit
+from textattack_pad.ensemble.checkpoint import WEIGHTS_FILE
 from textattack_pad.ensemble.kernels import accelerate_linears
 from textattack_pad.ensemble.pretrained import best_device, load_pretrained
 from textattack_pad.ensemble.tokens import length_batches
@@ -54,12 +56,11 @@ class LanguageModel:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        if (Path(name) / WEIGHTS_FILE).is_file():
+            raise _headless(name, "it is a classifier's ensemble")
         self.model, self.tokenizer, missing = load_pretrained(AutoModelForMaskedLM, name, attn_implementation="eager")
         if missing:
-            raise ModelError(
-                f"{name!r} has no trained language-model head: its files lack {missing[0]}. Likelihoods from random "
-                f"weights would mean nothing. Give a masked language model, such as {DEFAULT_MODEL}."
-            )
+            raise _headless(name, f"its files lack {missing[0]}")
         config = self.model.config
         if config.is_encoder_decoder or not self.tokenizer.is_fast or self.tokenizer.mask_token_id is None:
             raise ModelError(
@@ -144,6 +145,13 @@ class LanguageModel:
     def masked_logits(self, batch: Batch) -> Tensor:
         """Logits [pieces, vocabulary] with all of each target word's pieces hidden at once."""
         return self.read(batch.ids.masked_fill(batch.word, self.tokenizer.mask_token_id), batch.real, batch.word)[1]
+
+
+def _headless(name: str, cause: str) -> ModelError:
+    return ModelError(
+        f"{name!r} has no trained language-model head: {cause}. Likelihoods from random weights would mean nothing. "
+        f"Give a masked language model, such as {DEFAULT_MODEL}."
+    )
 
 
 def probability(logits: Tensor, ids: Tensor) -> Tensor:

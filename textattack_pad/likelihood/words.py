@@ -1,10 +1,11 @@
 """Likelihood and self-attention for every word of a text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import groupby
 
 import regex
+from tqdm.auto import tqdm
 
 from textattack_pad.config import require_range
 from textattack_pad.errors import DataError
@@ -12,9 +13,8 @@ from textattack_pad.likelihood.language_model import MAX_TOKENS, Encoded, Langua
 from textattack_pad.likelihood.samples import MAX_CHARACTERS, Sample
 from textattack_pad.likelihood.settings import DEFAULT_MODEL
 
-# A word below these likelihoods is out of context. Masked likelihoods are far smaller, as the model must guess.
-UNLIKELY = 0.1
-UNLIKELY_MASKED = 1e-5
+# Marks go by masked likelihood, because a word in view vouches for itself, the more so in several pieces.
+OUT_OF_CONTEXT = 3e-5
 
 _WORD = regex.compile(r"\w+(?:['’]\w+)*")
 _REACH = 20 * MAX_TOKENS  # characters past which no model reads
@@ -27,13 +27,16 @@ class Word:
     pieces: int
     likelihood: float
     self_attention: float
+
+
+@dataclass(frozen=True)
+class MarkedWord(Word):
+    masked_likelihood: float
     out_of_context: bool
 
 
-def score_words(
-    sentence: str, model: str = DEFAULT_MODEL, *, layer: int | None = None, masked: bool = False
-) -> list[Word]:
-    """Each word's likelihood, and its self-attention at `layer`, by default the last."""
+def score_words(sentence: str, model: str = DEFAULT_MODEL, *, layer: int | None = None) -> list[MarkedWord]:
+    """Each word's likelihood, in view and masked, and its self-attention at `layer`, by default the last."""
     if len(sentence) > MAX_CHARACTERS:
         raise DataError(f"The sentence has {len(sentence):,} characters; the limit is {MAX_CHARACTERS:,}. Shorten it.")
     sentence = sentence.encode(errors="replace").decode()  # stray bytes from a terminal
@@ -43,7 +46,12 @@ def score_words(
     if len(language_model.tokenizer(sentence, verbose=False).input_ids) > language_model.max_tokens:
         raise DataError(f"{model!r} reads at most {language_model.max_tokens} tokens. Shorten the sentence.")
     layer = choose_layer(language_model, layer)
-    return read_words(language_model.accelerate(), [sentence], layer, masked)[0]
+    language_model.accelerate()
+    in_view, hidden = (read_words(language_model, [sentence], layer, masked)[0] for masked in (False, True))
+    return [
+        MarkedWord(**asdict(word), masked_likelihood=guess.likelihood, out_of_context=guess.likelihood < OUT_OF_CONTEXT)
+        for word, guess in zip(in_view, hidden, strict=True)
+    ]
 
 
 def choose_layer(model: LanguageModel, layer: int | None) -> int:
@@ -62,9 +70,11 @@ def read_words(model: LanguageModel, texts: Sequence[str], layer: int, masked: b
     located = model.encode([sample for _, sample in owned])
     by_text = {owner: list(words) for owner, words in groupby(located, lambda word: owned[word.row][0])}
     guessed: dict[int, float] = {}
-    for batch in model.batches(located if masked else []):
-        likelihoods = batch.word_mean(probability(model.masked_logits(batch), batch.ids[batch.word]))
-        guessed.update(zip(batch.rows, likelihoods.tolist(), strict=True))
+    with tqdm(total=len(located), desc="masking", unit="word", delay=2, leave=False) as progress:
+        for batch in model.batches(located if masked else []):
+            likelihoods = batch.word_mean(probability(model.masked_logits(batch), batch.ids[batch.word]))
+            guessed.update(zip(batch.rows, likelihoods.tolist(), strict=True))
+            progress.update(len(batch.rows))
 
     result: list[list[Word]] = [[] for _ in texts]
     whole = [Encoded(owner, word.ids, word.special, 0, len(word.ids)) for owner, (word, *_) in by_text.items()]
@@ -75,9 +85,6 @@ def read_words(model: LanguageModel, texts: Sequence[str], layer: int, masked: b
             for word in by_text[owner]:
                 (text, start, end), pieces = owned[word.row][1], slice(word.first, word.stop)
                 likelihood = guessed[word.row] if masked else probabilities[pieces].mean().item()
-                unlikely = likelihood < (UNLIKELY_MASKED if masked else UNLIKELY)
                 self_attention = matrix[pieces, pieces].mean().item()
-                result[owner].append(
-                    Word(text[start:end], start, word.stop - word.first, likelihood, self_attention, unlikely)
-                )
+                result[owner].append(Word(text[start:end], start, word.stop - word.first, likelihood, self_attention))
     return result

@@ -15,7 +15,7 @@ def attention_figure(record: AttentionRecord, head: int) -> Figure:
     voters, tokens = len(record.voters), [literal(token) for token in record.tokens]
     heights = [0.7 + 0.62 * voters, 1.1 + 0.19 * len(tokens)]
     figure = new_figure(max(9, 2.3 * (voters + 1)), sum(heights))
-    overview, detail = figure.subfigures(2, height_ratios=heights)
+    overview, detail = figure.subfigures(2, height_ratios=heights, squeeze=False)[:, 0]
 
     overview.suptitle(f"Layer {record.layer}, by head. The answer is {literal(record.label)}.", size=11)
     for (row, column), axes in np.ndenumerate(overview.subplots(voters, record.heads, squeeze=False)):
@@ -47,7 +47,7 @@ def attention_figure(record: AttentionRecord, head: int) -> Figure:
 
 def _draw(axes: Axes, weights: np.ndarray, shade: str, width: float) -> None:
     sources, targets = np.nonzero(weights >= _FAINTEST)
-    lines = [[(0, source), (1, target)] for source, target in zip(sources, targets, strict=True)]
+    lines = [[(0, source), (1, target)] for source, target in zip(sources.tolist(), targets.tolist(), strict=True)]
     if lines:
         opacity = weights[sources, targets].clip(max=1)
         axes.add_collection(LineCollection(lines, colors=shade, alpha=opacity, linewidths=width), autolim=False)

@@ -41,12 +41,16 @@ def lengths_figure(result: LikelihoodResult) -> Figure:
     """Figure 2: lengths of the target words and of the sentences, in each model's own tokens."""
     figure = new_figure(9, 3.2)
     words, sentences = figure.subplots(1, 2)
-    for index, (model, lengths) in enumerate(result.lengths.items()):
+    # Models that share a tokenizer share a line.
+    alike = {
+        ", ".join(_name(model) for model, other in result.lengths.items() if other == lengths): lengths
+        for lengths in result.lengths.values()
+    }
+    for index, (label, lengths) in enumerate(alike.items()):
         for axes, counts in ((words, lengths.words), (sentences, lengths.sentences)):
             sizes = np.arange(min(counts), max(counts) + 2)
-            style = "--" if index % 2 else "-"  # models that share a tokenizer share a line
             heights = [counts[size] for size in sizes[:-1]]
-            axes.stairs(heights, sizes - 0.5, color=color(index), linestyle=style, linewidth=1.5, label=_name(model))
+            axes.stairs(heights, sizes - 0.5, color=color(index), linewidth=1.5, label=label.replace(", ", ",\n"))
     words.set(xlabel="Pieces in the target word", ylabel="Sentences")
     sentences.set(xlabel="Tokens in the sentence, special ones included")
     sentences.legend(frameon=False, fontsize=8)

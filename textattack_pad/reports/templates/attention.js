@@ -49,7 +49,7 @@ function showToken(token) {
     const top = Math.max(...line);
     return `${panel.previousElementSibling.textContent}: ${tokens[line.indexOf(top)]} (${top.toFixed(2)})`;
   });
-  document.getElementById("readout").textContent = `${tokens[token]} attends most to ${strongest.join("; ")}`;
+  document.getElementById("readout").textContent = `Where “${tokens[token]}” attends most. ${strongest.join("; ")}`;
 }
 
 function showHead(chosen) {
