@@ -97,10 +97,13 @@ def precision(samples: list[Sample], output: Path) -> None:
             for kind in ("bf16", "fp32")
         )
         pairs = zip(*(summarize(name, scores) for scores in runs), strict=True)
-        gaps = [(half.layer, abs(half.rho - full.rho)) for half, full in pairs]
-        at_table_layer = max(gap for layer, gap in gaps if layer == paper.layer)
-        rows.append([name, f"{at_table_layer:.3f}", f"{max(gap for _, gap in gaps):.3f}"])
-    show(["Largest change in ρ", "Table 1's layer", "Any layer"], rows)
+        gaps = {(half.band, half.layer): abs(half.rho - full.rho) for half, full in pairs}
+        cells = [
+            f"{gaps[band, paper.layer]:.3f} / {max(gap for key, gap in gaps.items() if key[0] == band):.3f}"
+            for band in (None, paper.band)
+        ]
+        rows.append([name, *cells])
+    show(["Change in ρ at Table 1's layer / at worst", "Original", "Perturbed"], rows)
 
 
 def marks(samples: list[Sample], output: Path) -> None:

@@ -15,11 +15,12 @@ from multiprocessing import get_context
 import numpy as np
 import torch
 
-from textattack_pad import analyze_likelihood
 from textattack_pad.likelihood.language_model import LanguageModel
 from textattack_pad.likelihood.samples import Sample, draw, wordnet_samples
 from textattack_pad.likelihood.scoring import ORIGINAL, score
 from textattack_pad.likelihood.settings import DEFAULT_BAND, DEFAULT_MODEL, PRECISIONS, Settings
+from textattack_pad.likelihood.statistics import summarize
+from textattack_pad.likelihood.store import stored_scores
 
 
 @torch.inference_mode()
@@ -63,15 +64,17 @@ def speed(name: str) -> None:
         )
 
 
-def peak_megabytes(name: str, count: int | None) -> tuple[int, float]:
-    result = analyze_likelihood(name, num_examples=count, precision="bf16")
-    return result.samples, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts in KiB
+def peak_megabytes(name: str, samples: Sequence[Sample]) -> float:
+    summarize(name, stored_scores(name, samples, Settings(precision="bf16"), None))
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts in KiB
 
 
 def memory(name: str) -> None:
+    twice = 2 * list(wordnet_samples())
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh_process:
-        for count, peak in fresh_process.map(partial(peak_megabytes, name), (1000, 5000, None)):
-            print(f"{count} sentences: {peak:.0f} MB at the peak")
+        for count in (2_000, 10_000, 40_000):
+            peak = fresh_process.submit(peak_megabytes, name, draw(twice, count, seed=0)).result()
+            print(f"{count} sentences: {peak:.0f} MB at the peak", flush=True)
 
 
 if __name__ == "__main__":
