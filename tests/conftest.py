@@ -39,7 +39,8 @@ def reviews(tmp_path_factory):
         for _ in range(160):
             label = chance.choice(list(adjectives))
             first, second, third = chance.sample(["film", "plot", "cast", "story"], 3)
-            text = f"the {first} and the {second} was {chance.choice(adjectives[label])} {chance.choice(['but', 'and'])} a slow {third}"
+            adjective, link = chance.choice(adjectives[label]), chance.choice(["but", "and"])
+            text = f"the {first} and the {second} was {adjective} {link} a slow {third}"
             print(json.dumps({"text": text, "label": label}), file=file)
     return path
 

@@ -4,11 +4,33 @@ import string
 
 import torch
 import transformers
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 FAMILIES = ["bert", "roberta", "xlm-roberta", "distilbert", "electra", "mpnet", "deberta-v2", "albert", "modernbert"]
 FAST_FAMILIES = FAMILIES[:5]
-WORDS = ["the", "a", "film", "plot", "cast", "was", "is", "and", "but", "very", "not", "good", "great", "fine", "lovely", "bad", "dull", "awful", "poor", "slow", "story"]
+WORDS = [
+    "the",
+    "a",
+    "film",
+    "plot",
+    "cast",
+    "was",
+    "is",
+    "and",
+    "but",
+    "very",
+    "not",
+    "good",
+    "great",
+    "fine",
+    "lovely",
+    "bad",
+    "dull",
+    "awful",
+    "poor",
+    "slow",
+    "story",
+]
 TEXTS = ["the film was good", "a dull plot and a very poor cast , but not awful", "bad", "", "a lovely slow story"]
 PAIRS = [("the film was good", "not bad"), ("dull", "the story was very slow and poor")]
 
@@ -26,10 +48,11 @@ _SPECIAL = {
 
 def tiny_tokenizer(token_types=True):
     letters = string.ascii_lowercase + string.digits
-    tokens = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "[MASK]", *WORDS, *letters, *(f"##{c}" for c in letters), *".,!'"]
+    tokens = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "[MASK]", *WORDS, *letters, *(f"##{c}" for c in letters), *".,!'-"]
     backend = Tokenizer(models.WordPiece({t: i for i, t in enumerate(dict.fromkeys(tokens))}, unk_token="[UNK]"))
     backend.normalizer = normalizers.BertNormalizer()
     backend.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    backend.decoder = decoders.WordPiece()
     backend.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 0))
     return transformers.PreTrainedTokenizerFast(
         tokenizer_object=backend,

@@ -1,5 +1,6 @@
 """Settings of an ensemble and of a training run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ MIN_LENGTH = 8
 EVALUATION_ROWS = 100
 ATTACK_NAMES = ("viper", "deepwordbug", "textfooler", "bert-attack", "scpn", "hard-label")
 PAIR_FIELDS = ("first", "second")
-DEFENSE_NAMES = ("pad-plus", "pad", "none")
+DEFENSE_NAMES = ("pad-plus", "pad", "adv", "ascc", "dne", "shield", "none")
 DIVERSITY_MEASURES = ("det", "logdet")
 PRECISIONS = ("auto", "fp32", "int8")
 SCORES = ("smooth", "votes", "labels")
@@ -51,7 +52,7 @@ class PADConfig:
 class TrainSettings:
     """Options of `train`. None leaves the choice to the defence."""
 
-    defense: str = "pad"
+    defense: str = "pad-plus"
     members: int = 3
     layer: int = 0
     diversity_weight: float = 0.1
@@ -62,9 +63,13 @@ class TrainSettings:
     max_length: int | None = None
     num_examples: int | None = None
     seed: int = 0
+    attacks: Sequence[str] = ()
+    """What `adv` trains on."""
 
     def __post_init__(self) -> None:
         PADConfig(self.members, self.layer, self.max_length)
+        for attack in self.attacks:
+            require_choice("attack", attack, ATTACK_NAMES)
         require_choice("diversity measure", self.diversity_measure, DIVERSITY_MEASURES)
         require_range("diversity_weight", self.diversity_weight, 0, 1000)
         require_range("epochs", self.epochs, 1)

@@ -27,4 +27,4 @@ class OutputError(PADError):
 
 def first_line(error: BaseException) -> str:
     """The gist of a library's error, for quoting in one of ours."""
-    return (str(error).strip().splitlines() or [type(error).__name__])[0]
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:300]

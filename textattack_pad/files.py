@@ -18,13 +18,15 @@ def staged(target: Path) -> Iterator[Path]:
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=f".{target.name}.", dir=target.parent))
+    draft, replaced = scratch / target.name, scratch / f"{target.name}.replaced"
     try:
-        draft = scratch / target.name
         yield draft
         if draft.is_dir() and target.is_dir():  # a rename can't replace a folder that holds files
-            target.rename(scratch / f"{target.name}.replaced")
+            target.rename(replaced)
         os.replace(draft, target)
     finally:
+        if replaced.exists() and not target.exists():
+            replaced.rename(target)
         shutil.rmtree(scratch, ignore_errors=True)
 
 

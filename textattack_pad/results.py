@@ -64,6 +64,7 @@ class AttackResult:
     """Robust rows that the attack had no way to change within its limits."""
     truncated: int
     views: dict[str, ViewResult]
+    """The views under which every row was attacked."""
     masking: bool
     """Whether the deployed view overstates robustness."""
     base: str | None

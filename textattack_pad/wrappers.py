@@ -9,7 +9,7 @@ import torch
 from textattack_pad.config import SCORES, require_choice
 from textattack_pad.data import Examples
 from textattack_pad.ensemble.classifier import Classifier, load
-from textattack_pad.ensemble.model import PlainModel
+from textattack_pad.ensemble.plain_model import PlainModel
 from textattack_pad.ensemble.voting import SCORERS, vote
 from textattack_pad.host import textattack
 from textattack_pad.text import Text

@@ -38,6 +38,7 @@ _DEFAULT = AttackSettings()
 @click.option(
     "--precision", type=click.Choice(("auto", "fp32")), default="auto", help="Of the scores that searches see."
 )
+@click.option("--worst-case-only", is_flag=True, help="Faster: the same Rob, but no figures for single views.")
 @data_options
 def command(
     models: tuple[str, ...], dataset: str, output: Path, source_for: Callable[[str], DataSource], **options: Any

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from textattack_pad.cli.options import data_options
-from textattack_pad.config import DEFENSE_NAMES, DIVERSITY_MEASURES, TrainSettings
+from textattack_pad.config import ATTACK_NAMES, DEFENSE_NAMES, DIVERSITY_MEASURES, TrainSettings
 from textattack_pad.data import DataSource
 
 _DEFAULT = TrainSettings()
@@ -21,6 +21,13 @@ _DEFAULT = TrainSettings()
 @click.option("--output", required=True, type=click.Path(path_type=Path), metavar="DIR", help="Folder to write.")
 @click.option("--validation", metavar="SRC", help="Rows to choose the checkpoint on. Default: split from --dataset.")
 @click.option("--defense", type=click.Choice(DEFENSE_NAMES), default=_DEFAULT.defense, help="none is fine-tuning.")
+@click.option(
+    "--attack",
+    "attacks",
+    multiple=True,
+    type=click.Choice(ATTACK_NAMES),
+    help="What adv trains on. Repeatable. Default: textfooler.",
+)
 @click.option("--members", default=_DEFAULT.members, help="Number of voting members.")
 @click.option("--layer", default=_DEFAULT.layer, help="Layer that gets the plugins, from 0.")
 @click.option("--diversity-weight", default=_DEFAULT.diversity_weight, help="The paper's λ.")
@@ -46,11 +53,17 @@ def command(
     source_for: Callable[[str], DataSource],
     **options: Any,
 ) -> None:
-    """Harden a classifier, leaving its own weights as they are."""
+    """Harden a classifier, and save the result in a new folder.
+
+    Run the same command again to resume.
+    """
+    from textattack_pad.processes import Processes
     from textattack_pad.training.run import train
 
     held_out = replace(source_for(validation), split=None) if validation else None
     result = train(model, source_for(dataset), output, validation=held_out, **options)
+    if Processes.join().rank > 0:
+        return
 
     click.echo(f"Trained on {result.train_rows} rows. On {result.validation_rows} validation rows:")
     if result.base_accuracy is None:
@@ -59,8 +72,9 @@ def command(
         click.echo(f"Saved to {output}. Next, harden it:\n  textattack-pad {shlex.join(following)}")
         return
     click.echo(f"  base accuracy      {result.base_accuracy:.1%}")
-    click.echo(f"  ensemble accuracy  {result.accuracy:.1%}")
-    click.echo(f"  diversity          {result.diversity:.3f}  (0 for equal members, 1 at most)")
+    click.echo(f"  {'defended' if result.diversity is None else 'ensemble'} accuracy  {result.accuracy:.1%}")
+    if result.diversity is not None:
+        click.echo(f"  diversity          {result.diversity:.3f}  (0 for equal members, 1 at most)")
     test_data = "sample:test" if dataset.partition(":")[0] == "sample" else validation or "YOUR_TEST_DATA"
     following = ["evaluate", str(output), "--dataset", test_data, "--output", f"{output}-report"]
     click.echo(f"Saved to {output}. Next, measure its robustness:\n  textattack-pad {shlex.join(following)}")

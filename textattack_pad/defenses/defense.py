@@ -3,13 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from torch import Tensor
 from torch.nn import functional as F
 
-from textattack_pad.config import TrainSettings
-from textattack_pad.data import Examples, Source
+from textattack_pad.config import PADConfig, TrainSettings
+from textattack_pad.data import Examples, Source, read_examples
 from textattack_pad.ensemble.classifier import Classifier
+from textattack_pad.ensemble.defended_model import DefendedModel
+from textattack_pad.ensemble.kernels import mixed_precision
+from textattack_pad.ensemble.pretrained import best_device
+from textattack_pad.errors import SettingError
 from textattack_pad.text import Text
 
 
@@ -32,17 +37,28 @@ class Validation:
 
 
 class Defense(ABC):
+    model_class: type[DefendedModel]
     learning_rate: float
+    own_learning_rates: ClassVar[dict[str, float]] = {}
+    """Rates for single weights, by name."""
     epochs: int
     min_steps: int
     """A small data set gets more epochs, to come nearer to this many steps."""
+    default_attacks: tuple[str, ...] = ()
+    """Attacks whose successes on training rows are added to those rows."""
 
     def __init__(self, settings: TrainSettings) -> None:
+        if settings.attacks and not self.default_attacks:
+            raise SettingError(f"The defence {settings.defense} doesn't train on attacks. Drop --attack, or use adv.")
         self.settings = settings
 
-    @abstractmethod
+    def model_config(self) -> PADConfig:
+        return PADConfig(members=1, max_length=self.settings.max_length)
+
     def build(self, model: str, dataset: Source) -> tuple[Classifier, Examples]:
         """The classifier to train, and the data with labels in its order."""
+        classifier = Classifier(self.model_class.from_base(model, self.model_config()).to(best_device()))
+        return classifier, read_examples(dataset, classifier.label_names)
 
     def before_training(self, classifier: Classifier, examples: Examples, held_out: Examples) -> None:  # noqa: B027
         """Fit the parts that have no weights."""
@@ -61,8 +77,19 @@ class Defense(ABC):
         return Validation(accuracy(classifier, texts, labels))
 
     def merit(self, validation: Validation) -> float:
-        """The checkpoint with the highest merit is kept."""
-        return validation.accuracy
+        """The last checkpoint of the highest merit is kept.
+
+        By default that is simply the last, since clean accuracy would favour the least hardened.
+        """
+        return 0.0
+
+
+def plain_step(classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
+    """Cross-entropy alone."""
+    with mixed_precision(classifier.device):
+        logits = classifier.model(**classifier.encode(texts)).logits
+    loss = mean_cross_entropy(logits, labels)
+    return Step(loss, logits, loss.item())
 
 
 def accuracy(classifier: Classifier, texts: Sequence[Text], labels: Sequence[int]) -> float:

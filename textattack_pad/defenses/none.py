@@ -5,12 +5,10 @@ from collections.abc import Sequence
 import transformers
 from torch import Tensor
 
-from textattack_pad.config import PADConfig
 from textattack_pad.data import Examples, Source, read_examples
-from textattack_pad.defenses.defense import Defense, Step, mean_cross_entropy
+from textattack_pad.defenses.defense import Defense, Step, Validation, plain_step
 from textattack_pad.ensemble.classifier import Classifier
-from textattack_pad.ensemble.kernels import mixed_precision
-from textattack_pad.ensemble.model import PlainModel
+from textattack_pad.ensemble.plain_model import PlainModel
 from textattack_pad.ensemble.pretrained import best_device, load_pretrained
 from textattack_pad.errors import DataError
 from textattack_pad.text import Text
@@ -31,13 +29,13 @@ class FineTuning(Defense):
             names = dict(enumerate(examples.label_names))
             ids = {name: index for index, name in names.items()}
             base, tokenizer, _ = load_pretrained(auto_class, model, id2label=names, label2id=ids)
-        plain = PlainModel(base, tokenizer, PADConfig(members=1, max_length=self.settings.max_length))
+        plain = PlainModel(base, tokenizer, self.model_config())
         classifier = Classifier(plain.to(best_device()))
         tokenizer.model_max_length = classifier.encoder.max_length  # so that the saved model keeps the limit
         return classifier, examples if missing else read_examples(dataset, classifier.label_names)
 
     def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
-        with mixed_precision(classifier.device):
-            logits = classifier.model(**classifier.encode(texts)).logits
-        loss = mean_cross_entropy(logits, labels)
-        return Step(loss, logits, loss.item())
+        return plain_step(classifier, texts, labels)
+
+    def merit(self, validation: Validation) -> float:
+        return validation.accuracy

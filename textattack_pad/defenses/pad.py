@@ -2,20 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import cycle, islice
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from textattack_pad.config import PADConfig
-from textattack_pad.data import Examples, Source, read_examples
 from textattack_pad.defenses.defense import Defense, Step, Validation, accuracy, mean_cross_entropy
-from textattack_pad.ensemble import checkpoint
+from textattack_pad.ensemble.backprop import head_only_view, packed_view
 from textattack_pad.ensemble.classifier import Classifier
 from textattack_pad.ensemble.diversity import diversity
 from textattack_pad.ensemble.kernels import mixed_precision
 from textattack_pad.ensemble.model import PADEnsemble
-from textattack_pad.ensemble.pretrained import best_device
-from textattack_pad.errors import ModelError
 from textattack_pad.text import Text
 
 _DIVERSITY_ROWS = 32  # the measure averages over every token, so a few rows pin it down
@@ -26,17 +24,15 @@ _WARM_UP_RATE = 1e-3
 
 
 class PAD(Defense):
+    model_class = PADEnsemble
     learning_rate = 1e-3  # at the authors' 2e-5, the determinant takes many epochs to move
     epochs = 1
     min_steps = 80
     adapter_rank = 0
+    _packed_base: Any = None
 
-    def build(self, model: str, dataset: Source) -> tuple[Classifier, Examples]:
-        if checkpoint.is_ensemble(model):
-            raise ModelError(f"{model} is already an ensemble. Give its base model instead.")
-        config = PADConfig(self.settings.members, self.settings.layer, self.settings.max_length, self.adapter_rank)
-        classifier = Classifier(PADEnsemble.from_base(model, config).to(best_device()))
-        return classifier, read_examples(dataset, classifier.label_names)
+    def model_config(self) -> PADConfig:
+        return PADConfig(self.settings.members, self.settings.layer, self.settings.max_length, self.adapter_rank)
 
     def warm_up(self, classifier: Classifier, batches: Iterable[Sequence[Text]]) -> None:
         """Push the members apart on the diversity term alone, which needs no layer above the plugins.
@@ -57,10 +53,17 @@ class PAD(Defense):
             optimizer.step()
             optimizer.zero_grad()
 
+    def members(self, classifier: Classifier) -> list[Any]:
+        """The members in their quickest form for training. Run them under `mixed_precision`."""
+        model: Any = classifier.model
+        self._packed_base = self._packed_base or packed_view(model.base)
+        return [head_only_view(member, model.base) for member in model.members_over(self._packed_base)]
+
     def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
         inputs = classifier.encode(texts)
         with mixed_precision(classifier.device):
-            logits, attention = classifier.model(**inputs, output_attentions=True)
+            logits, attention = classifier.model.run(self.members(classifier), inputs, output_attentions=True)
+        assert attention is not None
         cross_entropy = mean_cross_entropy(logits, labels)
         reward, volume = self.diversity_reward(attention, inputs["attention_mask"])
         return Step(cross_entropy - reward, logits, cross_entropy.item(), volume)  # Eq. 14

@@ -3,18 +3,19 @@
 import logging
 import random
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from textattack_pad.data import Examples
 from textattack_pad.data.synonyms import load_thesaurus
-from textattack_pad.defenses.defense import Step, Validation, accuracy, mean_cross_entropy
+from textattack_pad.defenses.defense import Step, Validation, mean_cross_entropy
 from textattack_pad.defenses.pad import PAD
+from textattack_pad.defenses.rare_words import familiar_synonyms
 from textattack_pad.defenses.substitutions import Substituter
 from textattack_pad.ensemble.classifier import Classifier
 from textattack_pad.ensemble.kernels import mixed_precision
+from textattack_pad.ensemble.tokens import whole_words
 from textattack_pad.errors import ResourceError
 from textattack_pad.repair import Repairer
 from textattack_pad.text import Text, fields
@@ -41,15 +42,20 @@ class PADPlus(PAD):
         except ResourceError as error:
             thesaurus = None
             LOG.warning("Training on typos only, not on synonyms. %s", error)
-        self._substitute = Substituter(classifier.encoder, thesaurus)
         texts = (part for text in examples.texts for part in fields(text))
-        repairer = Repairer.fit(texts, _whole_words(classifier.tokenizer))
+        vocabulary = whole_words(classifier.tokenizer)
+        repairer = Repairer.fit(texts, vocabulary)
+        if thesaurus:
+            repairer = repairer.with_familiar_words(
+                familiar_synonyms(repairer.domain.words, set(vocabulary), thesaurus)
+            )
         classifier.model.repairer = _harmless_parts(repairer, classifier, examples, held_out)
+        self._substitute = Substituter(classifier.encoder, thesaurus, classifier.model.repairer or repairer)
 
     def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
         """One member, chosen at random, learns from the clean rows and from their worst substitutions."""
         chance, model = random.Random(int(torch.randint(2**31, ()))), classifier.model
-        member = chance.choice(model.member_models())
+        member = chance.choice(self.members(classifier))
         weights = [weight for weight in model.parameters() if weight.requires_grad]
         texts = classifier.prepare(texts)
         inputs = classifier.encoder.pad(classifier.encoder.rows(texts), classifier.device)
@@ -78,21 +84,26 @@ class PADPlus(PAD):
 
     def after_training(self, classifier: Classifier, held_out: Examples) -> None:
         """Weaken the shared deltas until clean accuracy is back within the tolerance."""
-        floor = _floor(classifier.base_classifier(), held_out)
+        before = _right(classifier.base_classifier(), held_out)
         outputs = [delta.up.detach() for delta in classifier.model.get_submodule("adapter").children()]
         trained = [weight.clone() for weight in outputs]
         for strength in _ADAPTER_STRENGTHS:
             for weight, full in zip(outputs, trained, strict=True):
                 weight.copy_(strength * full)
-            if accuracy(classifier, held_out.texts, held_out.labels) >= floor:
+            if _is_harmless(before, _right(classifier, held_out), len(held_out)):
                 break
         if strength < 1:
             LOG.warning("Adversarial training cost clean accuracy, so it is kept at %.0f%% strength.", 100 * strength)
 
 
-def _floor(base: Classifier, examples: Examples) -> float:
-    """The lowest acceptable accuracy. One row's difference is noise, however few rows there are."""
-    return accuracy(base, examples.texts, examples.labels) - max(CLEAN_TOLERANCE, 1 / len(examples)) - 1e-9
+def _right(classifier: Classifier, examples: Examples) -> set[int]:
+    guesses = classifier.predict(examples.texts)
+    return {row for row, label in enumerate(examples.labels) if guesses[row] == label}
+
+
+def _is_harmless(right_before: set[int], right_after: set[int], rows: int) -> bool:
+    """Whether the rows lost are within the tolerance, give or take one standard error."""
+    return len(right_before) - len(right_after) - len(right_before ^ right_after) ** 0.5 <= CLEAN_TOLERANCE * rows
 
 
 def _harmless_parts(repairer: Repairer, classifier: Classifier, *sets: Examples) -> Repairer | None:
@@ -100,7 +111,11 @@ def _harmless_parts(repairer: Repairer, classifier: Classifier, *sets: Examples)
     texts = [text for examples in sets for text in examples.texts[:_REPAIR_CHECK_ROWS]]
     labels = [label for examples in sets for label in examples.labels[:_REPAIR_CHECK_ROWS]]
     base, repaired = classifier.base_classifier(), classifier.base_classifier()
-    for candidate, part in ((repairer, "Spelling repair"), (repairer.with_parts(spelling=False), "Character folding")):
+    plain = repairer.with_familiar_words({})
+    candidates = {"Spelling repair": plain, "Character folding": plain.with_parts(spelling=False)}
+    for part, candidate in (
+        {"Replacing rare words": repairer} | candidates if repairer.domain.familiar else candidates
+    ).items():
         repaired.model.repairer = candidate
         changed = [index for index, text in enumerate(repaired.prepare(texts)) if text != texts[index]]
         before, after = (
@@ -114,10 +129,3 @@ def _harmless_parts(repairer: Repairer, classifier: Classifier, *sets: Examples)
             return candidate
         LOG.warning("%s costs clean accuracy on your data, so it is left out.", part)
     return None
-
-
-def _whole_words(tokenizer: Any) -> list[str]:
-    """The vocabulary's entries that can start a word."""
-    vocabulary = sorted(tokenizer.get_vocab())
-    marked = [token[1:] for token in vocabulary if token[:1] in ("Ġ", "▁")]
-    return marked if len(marked) > len(vocabulary) // 10 else vocabulary

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -13,12 +13,13 @@ from textattack_pad.data.stopwords import NEUTRAL_WORDS, STOPWORDS
 from textattack_pad.data.synonyms import Thesaurus
 from textattack_pad.data.typos import EDITS, edit
 from textattack_pad.ensemble.tokens import TextEncoder
+from textattack_pad.repair import Repairer
 from textattack_pad.text import Text, fields, from_fields, with_case_of
 
 MAX_WORDS = 0.25
-SYNONYM_SHARE = 0.7
+SYNONYM_SHARE = 0.6
 """The share of rows that get synonyms. The others get typos."""
-_SAMPLED_SYNONYMS = 12  # a fresh sample each time, or every epoch would meet the same few
+_SAMPLED_OPTIONS = 12  # a fresh sample each time, or every epoch would meet the same few
 _WORD = re.compile(r"(?<![\w'’-])[^\W\d_]{2,}(?![\w'’-])")
 
 
@@ -30,11 +31,15 @@ class _Swap(NamedTuple):
 
 
 class Substituter:
-    """Ranks a swap by the gradient's estimate of what it adds to the loss. It edits a pair's second text."""
+    """Ranks a swap by the gradient's estimate of what it adds to the loss. It edits a pair's second text.
 
-    def __init__(self, encoder: TextEncoder, thesaurus: Thesaurus | None) -> None:
-        self._encoder, self._thesaurus = encoder, thesaurus
+    Its options are what would get past `repairer`.
+    """
+
+    def __init__(self, encoder: TextEncoder, thesaurus: Thesaurus | None, repairer: Repairer) -> None:
+        self._encoder, self._thesaurus, self._repairer = encoder, thesaurus, repairer
         self._pieces = lru_cache(2**17)(lambda word: encoder.tokenizer.encode(" " + word, add_special_tokens=False))
+        self._near_words = lru_cache(2**16)(repairer.near_words)
 
     @torch.no_grad()
     def __call__(
@@ -43,58 +48,47 @@ class Substituter:
         """`embeddings` and the loss's `gradients` at them are `[texts, L, width]`; `embed` is the embedding module."""
         changed = []
         for text, encoding, own, gradient in zip(
-            texts, self._encoder.encodings(texts), embeddings, gradients, strict=True
+            texts, self._encoder.encodings(texts), embeddings.float(), gradients.float(), strict=True
         ):
             *kept, field = fields(text)
-            words = [
-                (match, slice(first, last + 1))
-                for match in _WORD.finditer(field)
-                if (first := encoding.char_to_token(match.start(), len(kept))) is not None
-                and (last := encoding.char_to_token(match.end() - 1, len(kept))) is not None
-            ]
             use_synonyms = self._thesaurus is not None and chance.random() < SYNONYM_SHARE
-            find: Callable[..., list[_Swap]] = self._synonyms if use_synonyms else self._typos
-            swaps = sorted(find(words, own.float(), gradient.float(), embed, chance), reverse=True)
+            swaps, previous = [], ""
+            for match in _WORD.finditer(field):
+                word = match[0].lower()
+                first, last = (encoding.char_to_token(at, len(kept)) for at in (match.start(), match.end() - 1))
+                if first is None or last is None:
+                    continue
+                options = self._synonyms(word, previous) if use_synonyms else self._typos(word, chance)
+                previous = word
+                if options := chance.sample(options, min(len(options), _SAMPLED_OPTIONS)):
+                    harm, option = self._worst(options, own[first : last + 1], gradient[first : last + 1], embed)
+                    swaps.append(_Swap(harm, match.start(), match.end(), with_case_of(match[0], option)))
             allowance = max(1, int(MAX_WORDS * len(field.split())))
-            for swap in sorted(
-                swaps[: allowance if use_synonyms else chance.randint(1, allowance)], key=lambda s: -s.start
-            ):
+            for swap in sorted(sorted(swaps, reverse=True)[:allowance], key=lambda swap: -swap.start):
                 field = field[: swap.start] + swap.word + field[swap.end :]
             changed.append(from_fields([*kept, field]))
         return changed
 
-    def _synonyms(
-        self, words: list[tuple[re.Match[str], slice]], own: Tensor, gradient: Tensor, embed: Any, chance: random.Random
-    ) -> list[_Swap]:
-        assert self._thesaurus is not None
-        swaps = []
-        for number, (match, tokens) in enumerate(words):
-            word = match[0].lower()
-            pos = self._thesaurus.part_of_speech(word, words[number - 1][0][0].lower() if number else "")
-            options = () if pos is None or word in STOPWORDS else self._thesaurus.synonyms(word, pos)
-            if not options:
-                continue
-            options = chance.sample(options, min(len(options), _SAMPLED_SYNONYMS))
-            pieces = [self._pieces(option) for option in options]
-            direction = gradient[tokens].sum(dim=0)
-            effects = (embed(torch.tensor([i for ids in pieces for i in ids], device=own.device)) @ direction).tolist()
-            rest, before = iter(effects), float(own[tokens].mean(dim=0) @ direction)
-            harms = [sum(next(rest) for _ in ids) / max(len(ids), 1) - before for ids in pieces]
-            harm, option = max(zip(harms, options, strict=True))
-            swaps.append(_Swap(harm, match.start(), match.end(), with_case_of(match[0], option)))
-        return swaps
+    def _worst(self, options: list[str], own: Tensor, gradient: Tensor, embed: Any) -> tuple[float, str]:
+        pieces = [self._pieces(option) for option in options]
+        direction = gradient.sum(dim=0)
+        flat = torch.tensor([piece for ids in pieces for piece in ids], dtype=torch.long, device=own.device)
+        effects, before = iter((embed(flat) @ direction).tolist()), float(own.mean(dim=0) @ direction)
+        harms = [sum(next(effects) for _ in ids) / max(len(ids), 1) - before for ids in pieces]
+        return max(zip(harms, options, strict=True))
 
-    def _typos(
-        self, words: list[tuple[re.Match[str], slice]], own: Tensor, gradient: Tensor, embed: Any, chance: random.Random
-    ) -> list[_Swap]:
-        """Two edits, since the repair undoes most single ones, in the words that the loss is most sensitive to."""
-        return [
-            _Swap(
-                float(gradient[tokens].norm()) * chance.uniform(0.5, 1),
-                match.start(),
-                match.end(),
-                edit(edit(match[0], chance.choice(EDITS), chance), chance.choice(EDITS), chance),
-            )
-            for match, tokens in words
-            if match[0].lower() not in NEUTRAL_WORDS
-        ]
+    def _synonyms(self, word: str, previous: str) -> list[str]:
+        assert self._thesaurus is not None
+        pos = None if word in STOPWORDS else self._thesaurus.part_of_speech(word, previous)
+        synonyms = self._thesaurus.synonyms(word, pos) if pos else ()
+        familiar = self._repairer.domain.familiar
+        return [other for other in dict.fromkeys(familiar.get(s, s) for s in synonyms) if other != word]
+
+    def _typos(self, word: str, chance: random.Random) -> list[str]:
+        """Words that a typo may be read as, and one typo that is too heavy to mend."""
+        if word in NEUTRAL_WORDS:
+            return []
+        garbled = word
+        for kind in chance.choices(EDITS[:4], k=3):
+            garbled = edit(garbled, kind, chance)
+        return [*self._near_words(word), garbled]

@@ -27,6 +27,13 @@ class BaseReference:
             name = str(Path(name).resolve())
         return cls(name, getattr(model.config, "_commit_hash", None), fingerprint(model))
 
+    def load(self) -> tuple[Any, Any]:
+        """The very same weights, and their tokenizer."""
+        model, tokenizer = load_base(self.name, self.revision)
+        if fingerprint(model) != self.fingerprint:
+            raise ModelError(f"The base model {self.name!r} has changed since it was hardened. Restore it.")
+        return model, tokenizer
+
 
 def fingerprint(model: torch.nn.Module) -> str:
     """A hash of every weight as float32. It catches mix-ups; it is no signature."""

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import xxhash
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
@@ -15,8 +16,8 @@ from transformers.utils import cached_file
 
 from textattack_pad import __version__
 from textattack_pad.config import PADConfig
-from textattack_pad.ensemble.base_model import BaseReference, load_base
-from textattack_pad.ensemble.pretrained import explained_loading
+from textattack_pad.ensemble.base_model import BaseReference, fingerprint, load_base
+from textattack_pad.ensemble.pretrained import explained_loading, explained_saving
 from textattack_pad.errors import ModelError, OutputError, SettingError, first_line
 from textattack_pad.files import staged, write_json
 from textattack_pad.repair import Repairer
@@ -55,15 +56,21 @@ def __getattr__(name):
 
 
 @dataclass(frozen=True)
-class SavedEnsemble:
+class SavedModel:
     location: str
+    kind: str
     config: PADConfig
     base: BaseReference
     training: dict[str, Any]
     weights: dict[str, Tensor]
     repairer: Repairer | None
+    retrained: str | None
+    """The fingerprint of the whole classifier in the folder, if the defence changed the base's weights."""
 
-    def load_base(self) -> tuple[Any, Any]:
+    def load_backbone(self) -> tuple[Any, Any]:
+        """The classifier that the model runs, and its tokenizer."""
+        if self.retrained:
+            return load_base(self.location)
         try:
             return load_base(self.base.name, self.base.revision)
         except ModelError as error:
@@ -71,6 +78,16 @@ class SavedEnsemble:
                 f"{self.location} needs its base model, {self.base.name!r}, which can't be loaded: "
                 f"{first_line(error.__cause__ or error)} If it has moved, correct `base.name` in {CONFIG_FILE}."
             ) from error
+
+    def check_backbone(self, backbone: Any) -> None:
+        if fingerprint(backbone) == (self.retrained or self.base.fingerprint):
+            return
+        if self.retrained:
+            raise _damaged(self.location, "its weights changed after they were saved")
+        raise ModelError(
+            f"The plugins in {self.location} were trained on a different base: the weights of "
+            f"{backbone.name_or_path!r} don't match their fingerprint. Use the original base, or train again."
+        )
 
     def fill(self, plugins: Mapping[str, Tensor]) -> None:
         if {name: w.shape for name, w in plugins.items()} != {name: w.shape for name, w in self.weights.items()}:
@@ -91,11 +108,11 @@ def _find(location: str | Path, name: str) -> str | None:
         return cached_file(str(location), name, _raise_exceptions_for_missing_entries=False)
 
 
-def is_ensemble(location: str | Path) -> bool:
+def is_defended(location: str | Path) -> bool:
     return (Path(location) / WEIGHTS_FILE).exists() or _find(location, CONFIG_FILE) is not None
 
 
-def read(location: str | Path) -> SavedEnsemble:
+def read(location: str | Path) -> SavedModel:
     """Read the JSON and safetensors files. No code in the folder is run."""
     config_file, weights_file = _find(location, CONFIG_FILE), _find(location, WEIGHTS_FILE)
     if config_file is None or weights_file is None:
@@ -108,12 +125,23 @@ def read(location: str | Path) -> SavedEnsemble:
                 f"{FORMAT_VERSION}. Upgrade textattack-pad."
             )
         config, base = PADConfig(**content["ensemble"]), BaseReference(**content["base"])
-        repairer = _read_repairer(location) if content["repair"] else None
-        return SavedEnsemble(str(location), config, base, content["training"], load_file(weights_file), repairer)
+        repairer, weights = _read_repairer(location) if content["repair"] else None, load_file(weights_file)
+        if content["checksum"] != _checksum(content, [weights_file, repairer and _find(location, REPAIR_FILE)]):
+            raise _damaged(location, "its files or settings changed after they were saved")
+        parts = (content["kind"], config, base, content["training"], weights, repairer, content["retrained"])
+        return SavedModel(str(location), *parts)
     except SafetensorError as error:
         raise _damaged(location, f"{WEIGHTS_FILE} is unreadable ({first_line(error)})") from error
     except (ValueError, KeyError, TypeError, SettingError) as error:
         raise _damaged(location, f"{CONFIG_FILE} is unreadable ({error!r})") from error
+
+
+def _checksum(content: Mapping[str, Any], files: Iterable[Any]) -> str:
+    """Covers all that decides the model's answers, but not `base.name`, which users may have to correct."""
+    digest = xxhash.xxh3_128(json.dumps([content["kind"], content["ensemble"]], sort_keys=True).encode())
+    for path in filter(None, files):
+        digest.update(Path(path).read_bytes())
+    return digest.hexdigest()
 
 
 def _read_repairer(location: str | Path) -> Repairer:
@@ -123,33 +151,36 @@ def _read_repairer(location: str | Path) -> Repairer:
         raise _damaged(location, f"{REPAIR_FILE} is missing or unreadable") from error
 
 
-def write(folder: Path, saved: SavedEnsemble) -> None:
+def write(folder: Path, saved: SavedModel) -> None:
     save_file({name: weight.cpu().contiguous() for name, weight in saved.weights.items()}, folder / WEIGHTS_FILE)
     if saved.repairer:
         (folder / REPAIR_FILE).write_text(json.dumps(saved.repairer.to_json()), encoding="utf-8")
     content = {
         "format_version": FORMAT_VERSION,
         "written_by": __version__,
+        "kind": saved.kind,
         "base": asdict(saved.base),
         "ensemble": asdict(saved.config),
         "repair": saved.repairer is not None,
+        "retrained": saved.retrained,
         "training": saved.training,
     }
+    content["checksum"] = _checksum(content, [folder / WEIGHTS_FILE, saved.repairer and folder / REPAIR_FILE])
     write_json(folder / CONFIG_FILE, content)
-    (folder / "README.md").write_text(_model_card(saved.config, saved.base), encoding="utf-8")
+    (folder / "README.md").write_text(_model_card(saved), encoding="utf-8")
 
 
-def _model_card(config: PADConfig, base: BaseReference) -> str:
+def _model_card(saved: SavedModel) -> str:
+    base, defense = saved.base, saved.training.get("defense", saved.kind)
     hub_base = f"base_model: {json.dumps(base.name)}\n" if base.revision else ""
     return f"""---
 library_name: textattack-pad
 pipeline_tag: text-classification
 {hub_base}---
 
-# PAD ensemble
+# A text classifier hardened with `{defense}`
 
-Plugins for {config.members} voting members at layer {config.layer} of a frozen classifier.
-`{CONFIG_FILE}` names that base, and records the training run.
+`{CONFIG_FILE}` names the base classifier, and records the settings and the training run.
 
 ```python
 import textattack_pad
@@ -175,7 +206,7 @@ def check_destination(folder: Path, overwrite: bool) -> None:
 def new_folder(folder: Path, overwrite: bool) -> Iterator[Path]:
     """Yield a draft that becomes `folder` once it is complete."""
     check_destination(folder, overwrite)
-    with staged(folder) as draft:
+    with staged(folder) as draft, explained_saving(folder):
         draft.mkdir()
         (draft / WRAPPER_FILE).write_text(_WRAPPER, encoding="utf-8")
         yield draft

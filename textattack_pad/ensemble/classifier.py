@@ -13,15 +13,25 @@ from textattack_pad.data import MAX_TEXT_CHARACTERS
 from textattack_pad.ensemble import checkpoint
 from textattack_pad.ensemble.architectures import token_limit
 from textattack_pad.ensemble.base_model import load_base
+from textattack_pad.ensemble.defended_model import DefendedModel, RetrainedModel
+from textattack_pad.ensemble.dne_model import DNEModel
 from textattack_pad.ensemble.inference import Inference
-from textattack_pad.ensemble.model import PADEnsemble, PlainModel
+from textattack_pad.ensemble.model import PADEnsemble
+from textattack_pad.ensemble.plain_model import PlainModel
 from textattack_pad.ensemble.pretrained import best_device
+from textattack_pad.ensemble.shield_model import ShieldModel
 from textattack_pad.ensemble.tokens import TextEncoder
 from textattack_pad.ensemble.voting import vote, vote_counts
 from textattack_pad.errors import DataError, ModelError
 from textattack_pad.text import Text, fields, from_fields
 
 CHUNK_TEXTS = 1024
+_KINDS: dict[str, type[DefendedModel]] = {
+    "ensemble": PADEnsemble,
+    "retrained": RetrainedModel,
+    "dne": DNEModel,
+    "shield": ShieldModel,
+}
 
 
 @dataclass(frozen=True)
@@ -84,10 +94,12 @@ class Classifier:
         parts = [self.prepared_logits(chunk, precision, until_decided) for chunk in chunks]
         return torch.cat(parts or [self.prepared_logits([], precision, until_decided)], dim=1)
 
-    def prepared_logits(self, texts: Sequence[Text], precision: str, until_decided: bool) -> Tensor:
-        """`member_logits` of what `prepare` returned. Repeats are computed once."""
+    def prepared_logits(
+        self, texts: Sequence[Text], precision: str, until_decided: bool, draw: int | None = 0
+    ) -> Tensor:
+        """`member_logits` of what `prepare` returned. Repeats are computed once. `draw` is as in `RandomModel`."""
         distinct = {text: index for index, text in enumerate(dict.fromkeys(texts))}
-        logits = self._inference.logits(self.encoder.rows(list(distinct)), precision, until_decided)
+        logits = self._inference.logits(self.encoder.rows(list(distinct)), precision, until_decided, draw)
         return logits[:, [distinct[text] for text in texts]]
 
     def prepare(self, texts: Iterable[Text]) -> list[Text]:
@@ -109,8 +121,9 @@ class Classifier:
         return self.encoder.pad(self.encoder.rows(self.prepare(texts)), self.device)
 
     def base_classifier(self) -> "Classifier":
-        """The undefended base, over the same weights and with the same length limit."""
-        return Classifier(PlainModel(self.model.base, self.tokenizer), self.precision, self.encoder.max_length)
+        """The undefended base, with the same length limit."""
+        base = self.model.undefended() if isinstance(self.model, DefendedModel) else self.model.base
+        return Classifier(PlainModel(base, self.tokenizer), self.precision, self.encoder.max_length)
 
 
 def _checked(text: Text) -> Text:
@@ -126,5 +139,10 @@ def load(
     model: str | Path, *, precision: str = "auto", max_length: int | None = None, device: str | None = None
 ) -> Classifier:
     """Open a folder that `train` wrote, or any Hugging Face sequence classifier, from disk or from the Hub."""
-    loaded = PADEnsemble.from_pretrained(model) if checkpoint.is_ensemble(model) else PlainModel(*load_base(str(model)))
+    loaded: PlainModel
+    if checkpoint.is_defended(model):
+        saved = checkpoint.read(model)
+        loaded = _KINDS[saved.kind].from_saved(saved)
+    else:
+        loaded = PlainModel(*load_base(str(model)))
     return Classifier(loaded.to(device or best_device()).eval(), precision, max_length)

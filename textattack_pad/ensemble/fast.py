@@ -15,7 +15,8 @@ from torch.nn import functional as F
 
 from textattack_pad.ensemble.architectures import FAMILIES, family_of, layers_path
 from textattack_pad.ensemble.kernels import Kernel, float_kernel, int8_kernel
-from textattack_pad.ensemble.model import PlainModel
+from textattack_pad.ensemble.plain_model import PlainModel
+from textattack_pad.ensemble.plugin import replaced_view
 
 _ROW_STEP = 8  # oneDNN compiles a kernel for each row count, so counts are rounded up
 
@@ -138,10 +139,16 @@ class FastMembers:
         self._widest_contrast = torch.cdist(directions, directions).max()
 
     def start(self, inputs: Mapping[str, Tensor]) -> Packed:
-        """Everything that comes before the members differ, from right-padded inputs."""
+        """Everything that comes before the members differ, from right-padded inputs.
+
+        `inputs_embeds`, if given, stands in for the embeddings of `input_ids`.
+        """
+        embed = self._encoder.embeddings
+        if "inputs_embeds" in inputs:
+            embed = replaced_view(embed, {"word_embeddings": lambda _: inputs["inputs_embeds"]})
         mask = inputs["attention_mask"].bool()
         names = ["input_ids"] if self._encoder.config.model_type == "distilbert" else ["input_ids", "token_type_ids"]
-        tokens = self._encoder.embeddings(**{name: inputs[name] for name in names if name in inputs})[mask]
+        tokens = embed(**{name: inputs[name] for name in names if name in inputs})[mask]
         if hasattr(self._encoder, "embeddings_project"):  # small ELECTRA models
             tokens = self._encoder.embeddings_project(tokens)
         batch = Packed.of(tokens.to(self._dtype), mask.sum(dim=1).tolist())
@@ -149,16 +156,20 @@ class FastMembers:
             batch = layer(batch, first_token_only=False)
         return batch
 
-    def finish(self, batch: Packed, member: int) -> tuple[Tensor, Tensor]:
-        """One member's logits `[texts, classes]`, and its certainty `[texts]`.
+    def first_token(self, batch: Packed, member: int) -> Tensor:
+        """One member's last hidden state of the token that the head reads: `[texts, width]`."""
+        layers = self._own[member]
+        for layer in layers:
+            batch = layer(batch, first_token_only=layer is layers[-1])
+        return batch.hidden.float()
+
+    def head(self, first_token: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits `[texts, classes]`, and their certainty `[texts]`.
 
         Certainty is the lead of the top logit, as a share of the largest lead that features of this size could
         give. Rounding errors scale the same way, so one threshold serves heads of any sharpness.
         """
-        layers = self._own[member]
-        for layer in layers:
-            batch = layer(batch, first_token_only=layer is layers[-1])
-        features = self._head_activation(self._dense(batch.hidden.float()))
+        features = self._head_activation(self._dense(first_token))
         logits = F.linear(features, self._output.weight.float(), self._output.bias.float())
         first, second = logits.topk(2, dim=-1).values.unbind(dim=-1)
         return logits, (first - second) / (features.norm(dim=-1) * self._widest_contrast)

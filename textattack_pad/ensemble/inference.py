@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -9,7 +10,8 @@ from torch import Tensor
 
 from textattack_pad.ensemble import fast
 from textattack_pad.ensemble.kernels import half_dtype, has_fast_int8
-from textattack_pad.ensemble.model import PlainModel
+from textattack_pad.ensemble.plain_model import PlainModel
+from textattack_pad.ensemble.random_model import RandomModel
 from textattack_pad.ensemble.tokens import Row, TextEncoder, length_batches, row_length
 
 BATCH_TOKENS = {"cpu": 1024, "cuda": 16384, "mps": 4096}
@@ -38,19 +40,29 @@ class Inference:
         return self._weights[0].device
 
     @torch.inference_mode()
-    def logits(self, rows: Sequence[Row], precision: str, until_decided: bool = False) -> Tensor:
+    def logits(self, rows: Sequence[Row], precision: str, until_decided: bool = False, draw: int | None = 0) -> Tensor:
         """`[members, rows, classes]` on the CPU.
 
         With `until_decided`, members that can't change a row's vote are skipped, and give NaN.
+        `draw` picks a random model's noise; None averages over it.
         """
         logits = torch.empty(self._model.config.members, len(rows), self._model.base.config.num_labels)
         for batch in length_batches([row_length(row) for row in rows], BATCH_TOKENS.get(self.device.type, 1024)):
             inputs = self._encoder.pad([rows[i] for i in batch], self.device)
-            if self._covered:
+            if isinstance(self._model, RandomModel):
+                backbone = partial(self._fast_backbone, precision) if self._covered else self._model.backbone
+                logits[0, batch] = self._model.answer(inputs, backbone, draw).float().cpu()
+            elif self._covered:
                 logits[:, batch] = self._fast_logits(inputs, precision, until_decided).cpu()
             else:
                 logits[:, batch] = self._model(**inputs).logits.float().cpu()
         return logits
+
+    def _fast_backbone(self, precision: str, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+        """`RandomModel.backbone` on the fast path. Its noise outweighs rounding, so nothing is rechecked."""
+        engine = self._engine(torch.float32 if precision == "fp32" else half_dtype(self.device))
+        first_token = engine.first_token(engine.start(inputs), 0)
+        return first_token, engine.head(first_token)[0]
 
     def _fast_logits(self, inputs: Mapping[str, Tensor], precision: str, until_decided: bool) -> Tensor:
         int8 = precision == "int8" and self.device.type == "cpu" and has_fast_int8()
@@ -70,7 +82,7 @@ class Inference:
         """Logits, and the lowest certainty behind each text's vote."""
         members = self._model.config.members
         batch = engine.start(inputs)
-        first, certainty = engine.finish(batch, 0)
+        first, certainty = engine.head(engine.first_token(batch, 0))
         logits = first.new_full((members, *first.shape), torch.nan)
         logits[0] = first
         counts = torch.nn.functional.one_hot(first.argmax(dim=-1), first.shape[-1])
@@ -80,7 +92,7 @@ class Inference:
                 undecided = (2 * counts.amax(dim=-1) <= members).nonzero()[:, 0]
                 if not len(undecided):
                     break
-            own, own_certainty = engine.finish(batch.select(undecided.tolist()), member)
+            own, own_certainty = engine.head(engine.first_token(batch.select(undecided.tolist()), member))
             logits[member, undecided] = own
             counts[undecided, own.argmax(dim=-1)] += 1
             certainty[undecided] = certainty[undecided].minimum(own_certainty)

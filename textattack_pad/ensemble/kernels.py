@@ -6,11 +6,13 @@ They have no gradient.
 """
 
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 Kernel = Callable[[Tensor], Tensor]
 
@@ -35,11 +37,17 @@ def half_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if device.type == "cpu" and has_fast_bf16() else torch.float32
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
+@contextmanager
+def mixed_precision(device: torch.device) -> Iterator[None]:
     """For training: matrix products in bfloat16 where the hardware has it, which needs no loss scaling."""
     if device.type == "cuda":
-        return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported(including_emulation=False))
-    return torch.autocast("cpu", torch.bfloat16, enabled=device.type == "cpu" and has_fast_bf16())
+        with torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported(including_emulation=False)):
+            yield
+    elif device.type == "cpu" and has_fast_bf16():
+        with torch.autocast("cpu", torch.bfloat16), sdpa_kernel(SDPBackend.MATH):  # the fused backward pass is slower
+            yield
+    else:
+        yield
 
 
 def float_kernel(

@@ -105,15 +105,17 @@ def _list_albert_depths(encoder: Any) -> None:
 
 def plugged_view(model: Any, deltas: Mapping[str, Sequence[nn.Module]]) -> Any:
     """`model` with deltas added to the linears at the given paths."""
-    return _view(model, {path: PluggedLinear(model.get_submodule(path), parts) for path, parts in deltas.items()})
+    return replaced_view(
+        model, {path: PluggedLinear(model.get_submodule(path), parts) for path, parts in deltas.items()}
+    )
 
 
 def shortened_view(model: Any, layers: str, depth: int) -> Any:
     """`model` with only the first `depth` of the layers listed at the path `layers`."""
-    return _view(model, {layers: model.get_submodule(layers)[:depth]})
+    return replaced_view(model, {layers: model.get_submodule(layers)[:depth]})
 
 
-def _view(module: Any, replacements: Mapping[str, nn.Module]) -> Any:
+def replaced_view(module: Any, replacements: Mapping[str, Any]) -> Any:
     """`module` with other submodules at the given paths. Only the modules on those paths are copied, shallowly."""
     if "" in replacements:
         return replacements[""]
@@ -122,5 +124,7 @@ def _view(module: Any, replacements: Mapping[str, nn.Module]) -> Any:
         child, _, rest = path.partition(".")
         by_child.setdefault(child, {})[rest] = replacement
     view = copy.copy(module)
-    view._modules = module._modules | {name: _view(module._modules[name], inner) for name, inner in by_child.items()}
+    view._modules = module._modules | {
+        name: replaced_view(module._modules[name], inner) for name, inner in by_child.items()
+    }
     return view

@@ -68,6 +68,13 @@ class TextEncoder:
         return spans
 
 
+def whole_words(tokenizer: Any) -> list[str]:
+    """The vocabulary's entries that can start a word."""
+    vocabulary = sorted(tokenizer.get_vocab())
+    marked = [token[1:] for token in vocabulary if token[:1] in ("Ġ", "▁")]
+    return marked if len(marked) > len(vocabulary) // 10 else vocabulary
+
+
 def row_length(row: Row) -> int:
     return len(row["input_ids"])
 

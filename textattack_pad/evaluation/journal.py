@@ -12,13 +12,13 @@ from textattack_pad.results import FORMAT_VERSION, Attempt
 Key = tuple[str, str, int]
 """Model, attack and row."""
 
-_FOLDER = "attack-journal"
+JOURNAL_FOLDER = "attack-journal"
 
 
 def check_destination(output: Path) -> None:
-    if output.exists() and not (output / _FOLDER).is_dir() and (output.is_file() or any(output.iterdir())):
+    if output.exists() and not (output / JOURNAL_FOLDER).is_dir() and (output.is_file() or any(output.iterdir())):
         raise OutputError(f"{output} already exists and holds other work. Choose a new or empty folder.")
-    check_writable(output / _FOLDER)
+    check_writable(output / JOURNAL_FOLDER)
 
 
 class Journal:
@@ -26,7 +26,7 @@ class Journal:
 
     def __init__(self, output: Path, conditions: dict[str, Any], models: dict[str, str]) -> None:
         """Refuse a journal that was written under other `conditions`, or for other weights under the same names."""
-        self._folder = output / _FOLDER
+        self._folder = output / JOURNAL_FOLDER
         self._own_file = self._folder / f"{uuid.uuid4().hex}.jsonl"
         manifest = self._folder / "run.json"
         known: dict[str, str] = {}
@@ -45,15 +45,14 @@ class Journal:
         write_json(manifest, {"format_version": FORMAT_VERSION, "conditions": conditions, "models": known | models})
 
     def read(self) -> dict[Key, list[Attempt]]:
-        """Everything finished so far. Where a key was tried again after an error, the clean result stands."""
+        """Everything finished so far. Where a key was tried again, the result with no error and more views stands."""
         finished: dict[Key, list[Attempt]] = {}
         for path in sorted(self._folder.glob("*.jsonl")):
             with path.open(encoding="utf-8") as lines:
                 for line in filter(lambda line: line.endswith("\n"), lines):
                     attempts = [_attempt(record) for record in json.loads(line)]
                     key = attempts[0].model, attempts[0].attack, attempts[0].row
-                    if key not in finished or has_error(finished[key]):
-                        finished[key] = attempts
+                    finished[key] = max(finished.get(key, attempts), attempts, key=lambda a: (not has_error(a), len(a)))
         return finished
 
     def append(self, attempts: list[Attempt]) -> None:

@@ -8,17 +8,15 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from textattack_pad import __version__
 from textattack_pad.config import ATTACK_NAMES, EVALUATION_ROWS, AttackSettings, require_choice, require_range
-from textattack_pad.data import Examples, Source, read_examples
+from textattack_pad.data import Source, read_examples
 from textattack_pad.defenses.defense import accuracy
-from textattack_pad.evaluation.attempts import Assault
+from textattack_pad.evaluation.attempts import Assault, attack_rows
 from textattack_pad.evaluation.findings import findings
-from textattack_pad.evaluation.journal import Journal, check_destination, has_error
+from textattack_pad.evaluation.journal import Journal, check_destination
 from textattack_pad.evaluation.statistics import summarize
-from textattack_pad.evaluation.subjects import Model, Subject, load_subjects
+from textattack_pad.evaluation.subjects import Model, load_subjects
 from textattack_pad.files import write_json, write_text
 from textattack_pad.processes import Processes
 from textattack_pad.reports.evaluation import evaluation_page
@@ -37,12 +35,14 @@ def evaluate(
     num_examples: int | None = EVALUATION_ROWS,
     max_length: int | None = None,
     precision: str = "auto",
+    worst_case_only: bool = False,
     **options: Any,
 ) -> Evaluation:
     """Write `summary.json`, `examples.jsonl` and `report.html` to `output`. `options` are `AttackSettings` fields.
 
     A mapping gives the models names. Called again on the same folder, it keeps what is finished, so a run can be
-    resumed, or extended with more rows, attacks or models.
+    resumed, or extended with more rows, attacks or models. `worst_case_only` gives the same headline figures sooner:
+    it stops attacking a defended model's row once any view has broken it.
     """
     settings, output = AttackSettings(**options), Path(output)
     attacks = [attacks] if isinstance(attacks, str) else list(dict.fromkeys(attacks or ATTACK_NAMES))
@@ -72,19 +72,19 @@ def evaluate(
         "precision": precision,
     }
     identities = {subject.name: f"{subject.classifier.model.identity()} {subject.scores}" for subject in subjects}
-    assaults = [Assault(subject, attack, asdict(settings)) for attack in attacks for subject in subjects]
-    journal = Journal(output, conditions, identities)
-    _attack_rows(assaults, samples, journal, processes)
-    processes.wait_for_all()
-
-    finished, rows = journal.read(), samples[first].rows
-    attempts = [a for row in rows for assault in assaults for a in finished[assault.subject.name, assault.attack, row]]
+    # A base is always attacked under every view, since all its examples are transferred.
+    assaults = [
+        Assault(subject, attack, asdict(settings), until_broken=worst_case_only and subject.base is not None)
+        for attack in attacks
+        for subject in subjects
+    ]
+    attempts = attack_rows(assaults, samples, Journal(output, conditions, identities), processes)
     results = summarize(attempts, {subject.name: subject.base.name if subject.base else None for subject in subjects})
     run = {
         "settings": conditions,
         "models": identities,
         "label_names": {subject.name: list(subject.classifier.label_names) for subject in subjects},
-        "rows": list(rows),
+        "rows": list(samples[first].rows),
         "dropped_rows": data.dropped,
         "device": first.classifier.device.type,
         "versions": {"textattack-pad": __version__} | {n: version(n) for n in ("textattack", "torch", "transformers")},
@@ -95,19 +95,3 @@ def evaluate(
         write_json(output / "summary.json", asdict(evaluation))
         write_text(output / "report.html", evaluation_page(evaluation, attempts))
     return evaluation
-
-
-def _attack_rows(
-    assaults: Sequence[Assault], samples: Mapping[Subject, Examples], journal: Journal, processes: Processes
-) -> None:
-    """Row by row, so that candidates are made once for all models. Rows that ended in an error are tried again."""
-    finished = {key: attempts for key, attempts in journal.read().items() if not has_error(attempts)}
-    positions = range(len(samples[assaults[0].subject]))[processes.rank :: processes.count]
-    for position in tqdm(positions, desc="Attacking", unit="row", disable=processes.rank > 0):
-        for assault in assaults:
-            subject, sample = assault.subject, samples[assault.subject]
-            row = sample.rows[position]
-            if (key := (subject.name, assault.attack, row)) not in finished:
-                against_base = finished[subject.base.name, assault.attack, row] if subject.base else []
-                finished[key] = assault.attempts(row, sample.texts[position], sample.labels[position], against_base)
-                journal.append(finished[key])

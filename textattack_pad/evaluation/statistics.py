@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from typing import get_args
 
 from scipy.stats import binomtest
 
-from textattack_pad.results import ALL_ATTACKS, AttackResult, Attempt, Interval, ViewResult
+from textattack_pad.results import ALL_ATTACKS, AttackResult, Attempt, Interval, View, ViewResult
 
 MASKING_GAP = 0.05
 """A deployed view that overstates robust accuracy by this much is flagged."""
@@ -76,11 +77,10 @@ def _result(
         _unbroken(attempts),
         _robust(attempts),
     )
-    views: dict[str, ViewResult] = {
-        view: _view_result([attempt for attempt in attempts if attempt.view == view])
-        for view in dict.fromkeys(attempt.view for attempt in attempts)
-    }
-    overstated = round(views["deployed"].robust_accuracy - len(unbroken) / rows, 9)
+    searches = len({(attempt.attack, attempt.row) for attempt in attempts})
+    by_view = {view: [attempt for attempt in attempts if attempt.view == view] for view in get_args(View)}
+    views = {view: _view_result(own) for view, own in by_view.items() if len(own) == searches}
+    overstated = round(views["deployed"].robust_accuracy - len(unbroken) / rows, 9) if "deployed" in views else 0
     return AttackResult(
         model=model,
         attack=attack,

@@ -1,8 +1,9 @@
 """The models under attack, and the views that an attacker can take of them."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 import torch
@@ -10,7 +11,9 @@ from torch import Tensor
 
 from textattack_pad.ensemble.base_model import fingerprint
 from textattack_pad.ensemble.classifier import Classifier, load
+from textattack_pad.ensemble.defended_model import DefendedModel
 from textattack_pad.ensemble.model import PADEnsemble
+from textattack_pad.ensemble.random_model import RandomModel
 from textattack_pad.ensemble.voting import SCORERS, label_scores, margin_scores, vote
 from textattack_pad.errors import SettingError
 from textattack_pad.host import textattack
@@ -19,6 +22,9 @@ from textattack_pad.text import Text
 from textattack_pad.wrappers import PADModelWrapper
 
 Model = str | Path | Classifier | PADModelWrapper
+
+_SEARCH_DRAWS = range(1, 4)
+_CHECKING_DRAWS = range(4, 9)  # none that a search has seen
 
 
 @dataclass(eq=False)
@@ -29,28 +35,32 @@ class Subject:
     """What the model serves, as a key of `SCORERS`."""
     base: "Subject | None" = None
     """The model that it is compared with, and whose adversarial examples are transferred to it."""
-    _answers: dict[Text, Tensor] = field(default_factory=dict)
+    _answers: dict[tuple[int | None, Text], Tensor] = field(default_factory=dict)
 
-    def views(self) -> dict[View, Callable[[Tensor], Tensor]]:
-        """What an attacker sees under each view that involves queries. A base also serves as the control."""
-        views: dict[View, Callable[[Tensor], Tensor]] = {"adaptive": margin_scores, "deployed": SCORERS[self.scores]}
-        return views if self.base else views | {"label-only": label_scores}
+    @property
+    def is_random(self) -> bool:
+        return isinstance(self.classifier.model, RandomModel)
 
-    def logits(self, texts: Sequence[Text], until_decided: bool) -> Tensor:
+    def views(self) -> list[View]:
+        """The cheapest first. A base also serves as the label-only control."""
+        return ["transfer", "adaptive", "deployed"] if self.base else ["adaptive", "deployed", "label-only"]
+
+    def logits(self, texts: Sequence[Text], until_decided: bool, draw: int | None) -> Tensor:
         """Member logits, computed once for all views of the current row."""
         prepared = self.classifier.prepare(texts)
-        if new := [text for text in dict.fromkeys(prepared) if text not in self._answers]:
-            logits = self.classifier.prepared_logits(new, self.classifier.precision, until_decided)
-            self._answers.update(zip(new, logits.unbind(dim=1), strict=True))
-        return torch.stack([self._answers[text] for text in prepared], dim=1)
+        if new := [text for text in dict.fromkeys(prepared) if (draw, text) not in self._answers]:
+            logits = self.classifier.prepared_logits(new, self.classifier.precision, until_decided, draw)
+            self._answers.update(zip([(draw, text) for text in new], logits.unbind(dim=1), strict=True))
+        return torch.stack([self._answers[draw, text] for text in prepared], dim=1)
 
     def forget(self) -> None:
         """Rounding depends on a batch's company, so answers kept across rows would make a resumed run differ."""
         self._answers.clear()
 
-    def exact_label(self, text: Text) -> int:
-        """The deployed model's answer, computed afresh in float32."""
-        return int(vote(self.classifier.member_logits([text], until_decided=True)))
+    def checked_label(self, text: Text) -> int:
+        """The deployed model's answer, computed afresh in float32. For a random one, its commonest over fresh draws."""
+        prepared, draws = self.classifier.prepare([text]), _CHECKING_DRAWS if self.is_random else [0]
+        return mode(int(vote(self.classifier.prepared_logits(prepared, "fp32", True, draw))) for draw in draws)
 
 
 class Victim(textattack.models.wrappers.ModelWrapper):
@@ -59,13 +69,19 @@ class Victim(textattack.models.wrappers.ModelWrapper):
     reports_budget = True
     needs_scores = True
 
-    def __init__(self, subject: Subject, scorer: Callable[[Tensor], Tensor]) -> None:
-        self.subject, self.scorer = subject, scorer
-        self.classifier, self.tokenizer = subject.classifier, subject.classifier.tokenizer
+    def __init__(self, subject: Subject, view: View) -> None:
+        self.subject, self.classifier, self.tokenizer = subject, subject.classifier, subject.classifier.tokenizer
+        self.scorer = {"adaptive": margin_scores, "deployed": SCORERS[subject.scores], "label-only": label_scores}[view]
+        self.draw = None if view == "adaptive" and subject.is_random else 0
 
     def __call__(self, text_input_list: Sequence[Text], **_: Any) -> Tensor:
-        logits = self.subject.logits(text_input_list, until_decided=not self.needs_scores)
+        logits = self.subject.logits(text_input_list, not self.needs_scores, self.draw)
         return self.scorer(logits) if self.needs_scores else label_scores(logits)
+
+    def stays_wrong(self, text: Text, label: int) -> bool:
+        """Whether a flip of averaged scores shows in single draws too. If not, the search must push further."""
+        draws = _SEARCH_DRAWS if self.draw is None else []
+        return all(vote(self.subject.logits([text], True, draw)) != label for draw in draws)
 
 
 def load_subjects(
@@ -77,16 +93,15 @@ def load_subjects(
     if not models:
         raise SettingError("There is no model to evaluate. Name at least one.")
     given = [_subject(name, model) for name, model in models.items()]
-    plain = [subject for subject in given if not isinstance(subject.classifier.model, PADEnsemble)]
+    plain = [subject for subject in given if not isinstance(subject.classifier.model, DefendedModel)]
     for other in plain[1:]:
         other.base = plain[0]
     by_weights = {fingerprint(subject.classifier.model.base): subject for subject in reversed(plain)}
     defended = [subject for subject in given if subject not in plain]
     for subject in defended:
-        base = subject.classifier.model.base
-        weights = fingerprint(base)
+        defence: Any = subject.classifier.model
+        name, _, weights = astuple(defence.origin)
         if weights not in by_weights:
-            name = str(base.name_or_path)
             name = name if name and name not in models else f"base of {subject.name}"
             by_weights[weights] = Subject(name, subject.classifier.base_classifier(), "smooth")
             plain.append(by_weights[weights])

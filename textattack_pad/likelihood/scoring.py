@@ -1,6 +1,7 @@
 """Scoring samples before and after the change, keeping only a few numbers for each sentence and layer."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 from torch import Tensor
@@ -12,6 +13,7 @@ from textattack_pad.likelihood.measures import attention_means, attention_shift
 from textattack_pad.likelihood.perturbation import replacements
 from textattack_pad.likelihood.samples import MIN_SAMPLES, Sample
 from textattack_pad.likelihood.settings import Settings
+from textattack_pad.processes import Processes
 
 ORIGINAL = "original"
 _CHUNK = 8192  # samples tokenized and sorted at a time
@@ -22,22 +24,27 @@ Scores = dict[str, np.ndarray]
 
 def score(model: LanguageModel, samples: Sequence[Sample], settings: Settings) -> dict[str, Scores]:
     """Scores under `ORIGINAL` and under each band, in the samples' order. Unreadable samples are left out."""
+    processes = Processes.join()
     scores: dict[str, Scores] = {}
     scored = np.zeros(len(samples), dtype=bool)
-    with tqdm(total=len(samples), desc=model.name, unit="sentence", delay=2, mininterval=1) as progress:
+    quiet = processes.rank > 0
+    with tqdm(total=len(samples), desc=model.name, unit="sentence", delay=2, mininterval=1, disable=quiet) as progress:
         for start in range(0, len(samples), _CHUNK):
             chunk = samples[start : start + _CHUNK]
             encoded = model.encode(chunk, start)
             progress.update(len(chunk) - len(encoded))
-            for batch in model.batches(encoded):
-                for condition, measures in _score_batch(model, batch, settings):
-                    columns = scores.setdefault(condition, {})
-                    for name, values in measures.items():
-                        if name not in columns:
-                            columns[name] = np.empty((len(samples), *values.shape[1:]), dtype=np.float32)
-                        columns[name][batch.rows] = values.numpy()
+            own = []
+            for number, batch in enumerate(model.batches(encoded)):
+                if number % processes.count == processes.rank:
+                    for condition, measures in _score_batch(model, batch, settings):
+                        own += [(condition, name, batch.rows, x.numpy().copy()) for name, x in measures.items()]
                 scored[batch.rows] = True
                 progress.update(len(batch.rows))
+            for condition, name, rows, values in chain.from_iterable(processes.gather(own)):
+                columns = scores.setdefault(condition, {})
+                if name not in columns:
+                    columns[name] = np.empty((len(samples), *values.shape[1:]), dtype=np.float32)
+                columns[name][rows] = values
     if scored.sum() < MIN_SAMPLES:
         raise DataError(
             f"{model.name!r} reaches the target word in only {scored.sum()} of the texts, "

@@ -14,6 +14,7 @@ from textattack_pad.likelihood.language_model import LanguageModel
 from textattack_pad.likelihood.samples import Sample
 from textattack_pad.likelihood.scoring import ORIGINAL, Scores, score
 from textattack_pad.likelihood.settings import Settings
+from textattack_pad.processes import Processes
 
 FORMAT_VERSION = 1
 
@@ -35,6 +36,7 @@ def stored_scores(name: str, samples: Sequence[Sample], settings: Settings, fold
     paths = {key: folder / f"{stem}-{key}.npz" for key in (ORIGINAL, *settings.bands)}
     scores = {key: _read(path) for key, path in paths.items()}
     missing = tuple(band for band in settings.bands if not (scores[band] and scores[ORIGINAL]))
+    Processes.join().wait_for_all()  # every process must find the same bands missing
     if missing:
         model.accelerate(settings.precision)
         for key, measures in score(model, samples, replace(settings, bands=missing)).items():

@@ -17,6 +17,7 @@ UNKNOWN_WORD = 3.5  # on top of how unlike English its spelling is
 DERIVED_WORD = 6.5  # a known word with an affix, or a compound of two
 FOREIGN_WORD = 13.0
 TOKENIZER_WORD = 16.0  # a word that only the tokenizer knows
+THESAURUS_WORD = 18.0  # a word that only the thesaurus knows
 
 # Changing a capitalised word, which may be a name
 NAME_INSIDE_SENTENCE = 12.0

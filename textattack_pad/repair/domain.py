@@ -15,16 +15,18 @@ from textattack_pad.repair.pieces import BOUNDARY, context_keys
 _MIN_TEXTS = 2  # what only one text holds may be a typo, or private
 _MAX_WORDS = 50_000
 _MAX_PAIRS = 60_000
-_WORD = re.compile(r"[a-z']{1,30}|[.,]")
+WORD = re.compile(r"[a-z']{1,30}|[.,]")
 
 
 @dataclass(frozen=True)
 class Domain:
-    """Counts of words and of "first second" pairs, and the tokenizer's words that general English lacks."""
+    """Counts of words and of "first second" pairs, the tokenizer's words that general English lacks, and the
+    familiar synonyms that rare words are read as."""
 
     words: Mapping[str, int] = field(default_factory=dict)
     pairs: Mapping[str, int] = field(default_factory=dict)
     tokenizer_words: tuple[str, ...] = ()
+    familiar: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, texts: Iterable[str], known_words: Iterable[str]) -> "Domain":
@@ -33,7 +35,7 @@ class Domain:
         texts_with_word: Counter[str] = Counter()
         pairs: Counter[str] = Counter()
         for text in dict.fromkeys(texts):
-            keys = [key if _WORD.fullmatch(key) else "" for key in context_keys(text)]
+            keys = [key if WORD.fullmatch(key) else "" for key in context_keys(text)]
             if is_foreign(keys):
                 continue
             words.update(filter(None, keys))
@@ -46,19 +48,26 @@ class Domain:
         return cls(
             _most_common(kept, _MAX_WORDS),
             _most_common({pair: count for pair, count in pairs.items() if count >= _MIN_TEXTS}, _MAX_PAIRS),
-            tuple(sorted(word for word in whole_words - general.keys() if _WORD.fullmatch(word))),
+            tuple(sorted(word for word in whole_words - general.keys() if WORD.fullmatch(word))),
         )
 
     def to_json(self) -> dict[str, Any]:
-        return {"words": dict(self.words), "pairs": dict(self.pairs), "tokenizer_words": " ".join(self.tokenizer_words)}
+        tables = {"words": dict(self.words), "pairs": dict(self.pairs), "familiar": dict(self.familiar)}
+        return tables | {"tokenizer_words": " ".join(self.tokenizer_words)}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "Domain":
         match saved:
-            case {"words": dict(words), "pairs": dict(pairs), "tokenizer_words": str(known)} if all(
-                type(count) is int and 0 < count < 2**63 for count in (*words.values(), *pairs.values())
-            ) and all(map(_WORD.fullmatch, (*words, *known.split()))):
-                return cls(words, pairs, tuple(known.split()))
+            case {
+                "words": dict(words),
+                "pairs": dict(pairs),
+                "tokenizer_words": str(known),
+                "familiar": dict(familiar),
+            } if all(type(count) is int and 0 < count < 2**63 for count in (*words.values(), *pairs.values())) and all(
+                isinstance(word, str) and WORD.fullmatch(word)
+                for word in (*words, *known.split(), *familiar, *familiar.values())
+            ):
+                return cls(words, pairs, tuple(known.split()), familiar)
         raise ModelError("The saved word counts of the input repair are damaged. Restore the folder, or train again.")
 
 

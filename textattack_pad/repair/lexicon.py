@@ -32,7 +32,8 @@ class Lexicon:
         self._general = english.word_shares()
         self._domain_size = size = sum(domain.words.values())
         weight = _MAX_DOMAIN_WEIGHT * size / (size + _HALF_WEIGHT_WORDS)
-        self.log_shares = {word: math.log((1 - weight) * share) for word, share in self._general.items()}
+        self.log_shares = dict.fromkeys(domain.familiar, -costs.THESAURUS_WORD)
+        self.log_shares.update({word: math.log((1 - weight) * share) for word, share in self._general.items()})
         self.log_shares.update(dict.fromkeys(domain.tokenizer_words, -costs.TOKENIZER_WORD))
         for word, count in domain.words.items():
             self.log_shares[word] = math.log((1 - weight) * self._general.get(word, 0) + weight * count / size)

@@ -130,7 +130,8 @@ class WordReader:
             vote = 0.0
         floor = max([score, *found.values()]) - costs.BEAM
         edited = [Option(fix, _cased_like(fix, letters), fit, True) for fix, fit in found.items() if fit > floor]
-        return Verdict((Option(word, unedited, score), *edited), vote)
+        options, familiar = (Option(word, unedited, score), *edited), lexicon.domain.familiar
+        return Verdict(tuple(o._replace(text=familiar[o.text]) if o.text in familiar else o for o in options), vote)
 
     def _real_word_corrections(self, word: str, score: float) -> dict[str, float]:
         if self.lexicon.log_shares[word] > _SURE_OF_ITSELF:

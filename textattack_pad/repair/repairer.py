@@ -1,12 +1,13 @@
 """The repair's public face."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from textattack_pad.errors import ModelError
 from textattack_pad.repair.decoding import Change, decode
-from textattack_pad.repair.domain import Domain
+from textattack_pad.repair.domain import WORD, Domain
 from textattack_pad.repair.lexicon import Lexicon
 from textattack_pad.repair.options import WordReader
 from textattack_pad.repair.pieces import CHUNK
@@ -28,7 +29,7 @@ class Repairer:
     """
 
     def __init__(self, domain: Domain | None = None, fold: bool = True, spelling: bool = True) -> None:
-        self._domain = domain or Domain()
+        self.domain = domain or Domain()
         self.fold = fold
         self.spelling = spelling
 
@@ -42,8 +43,18 @@ class Repairer:
     def with_parts(self, *, fold: bool | None = None, spelling: bool | None = None) -> "Repairer":
         """A repairer with the same words, and with parts switched on or off."""
         return Repairer(
-            self._domain, self.fold if fold is None else fold, self.spelling if spelling is None else spelling
+            self.domain, self.fold if fold is None else fold, self.spelling if spelling is None else spelling
         )
+
+    def with_familiar_words(self, familiar: Mapping[str, str]) -> "Repairer":
+        """A repairer whose spelling part also reads each of these rare lower-case words as its familiar synonym."""
+        familiar = {rare: word for rare, word in familiar.items() if WORD.fullmatch(rare) and WORD.fullmatch(word)}
+        return Repairer(replace(self.domain, familiar=familiar), self.fold, self.spelling)
+
+    def near_words(self, word: str) -> list[str]:
+        """The other words that a typo in `word` is likeliest to be, or to be mended into."""
+        search = self._lexicon.all_words.search
+        return list(search(word, 1) | search(word, 2))
 
     def repair(self, text: str) -> str:
         parts: list[str] = []
@@ -66,7 +77,7 @@ class Repairer:
         return list(decode(text, slots, self._lexicon, self.spelling))
 
     def to_json(self) -> dict[str, Any]:
-        return {"version": _FORMAT_VERSION, "fold": self.fold, "spelling": self.spelling, **self._domain.to_json()}
+        return {"version": _FORMAT_VERSION, "fold": self.fold, "spelling": self.spelling, **self.domain.to_json()}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "Repairer":
@@ -78,11 +89,11 @@ class Repairer:
         raise ModelError("The saved settings of the input repair are damaged. Restore the folder, or train again.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Repairer, (self._domain, self.fold, self.spelling)
+        return Repairer, (self.domain, self.fold, self.spelling)
 
     @cached_property
     def _lexicon(self) -> Lexicon:
-        return Lexicon(self._domain)
+        return Lexicon(self.domain)
 
     @cached_property
     def _read(self) -> Callable[[str], tuple[Slot, ...]]:

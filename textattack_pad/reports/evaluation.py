@@ -51,7 +51,7 @@ def headline_rows(evaluation: Evaluation) -> list[dict[str, str]]:
             "Gain (p)": "" if result.gain is None else f"{100 * result.gain:+.1f} ({result.p_value:.2g})",
             "Deployed": view(result, "deployed") + " masking" * result.masking,
             "Label-only": view(result, "label-only"),
-            "Queries": f"{result.views['adaptive'].mean_queries:.0f}",
+            "Queries": f"{result.views['adaptive'].mean_queries:.0f}" if "adaptive" in result.views else "",
             "Undecided": str(result.undecided),
         }
         for result in evaluation.results
@@ -69,7 +69,7 @@ def robustness_chart(evaluation: Evaluation) -> Figure:
         places = np.arange(len(attacks)) + (number - (len(names) - 1) / 2) * width
         worst = np.array([100 * result.robust_accuracy for result in results])
         errors = np.abs(100 * np.array([result.robust_interval for result in results]).T - worst)
-        claimed = [100 * result.views["deployed"].robust_accuracy for result in results]
+        claimed = [100 * result.views.get("deployed", result).robust_accuracy for result in results]
         outline = "seen from served scores only" if number == len(names) - 1 else None
         axes.bar(places, worst, width * 0.9, yerr=errors, capsize=2, color=color(number), label=literal(name))
         axes.bar(places, claimed, width * 0.9, fill=False, edgecolor="grey", linestyle=":", label=outline)

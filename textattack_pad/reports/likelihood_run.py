@@ -18,6 +18,7 @@ from textattack_pad.likelihood.samples import MIN_SAMPLES, Sample, draw, text_sa
 from textattack_pad.likelihood.settings import DEFAULT_BAND, DEFAULT_MODEL, Settings
 from textattack_pad.likelihood.store import FORMAT_VERSION, experiment_key, stored_scores
 from textattack_pad.likelihood.words import choose_layer
+from textattack_pad.processes import Processes
 from textattack_pad.reports.likelihood import REPORT_FILES, write_attack_report, write_layer_report
 
 Models = str | Path | Sequence[str | Path]
@@ -50,14 +51,16 @@ def analyze_likelihood(
     require_range("num_examples", num_examples, MIN_SAMPLES)
     source, stream = _samples(dataset, seed)
     samples = draw(stream, num_examples, seed)
+    processes = Processes.join()
     names = _checked(models)
     folder = None if output is None else Path(output)
     if folder:
         parts = [f"{name} {band}" for name in names for band in settings.bands]
-        _claim(folder, experiment_key(samples, settings), parts, overwrite)
+        with processes.first_goes_first():
+            _claim(folder, experiment_key(samples, settings), parts, overwrite)
     scores = {name: stored_scores(name, samples, settings, folder and folder / "scores") for name in names}
     result = LikelihoodResult.of(scores, source, len(samples), settings)
-    if folder:
+    if folder and processes.rank == 0:
         write_layer_report(result, folder)
     return result
 

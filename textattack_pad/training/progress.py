@@ -1,6 +1,8 @@
 """A training run's state on disk, so that the same command resumes it."""
 
 import json
+import shutil
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -10,8 +12,12 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from textattack_pad.defenses.defense import Validation
+from textattack_pad.ensemble.pretrained import explained_saving
 from textattack_pad.errors import OutputError
+from textattack_pad.evaluation.journal import JOURNAL_FOLDER
 from textattack_pad.files import staged
+
+PROGRESS_FILE = "progress.safetensors"
 
 
 @dataclass
@@ -30,12 +36,13 @@ class ProgressFile:
 
     def save(self, progress: Progress, weights: dict[str, Tensor], optimizer: torch.optim.Optimizer) -> None:
         assert progress.best is not None
+        rates = [group["lr"] for group in optimizer.param_groups]
         tensors = {f"now/{name}": weight for name, weight in weights.items()}
         tensors |= {f"best/{name}": weight for name, weight in progress.best_weights.items()}
         for index, state in optimizer.state_dict()["state"].items():
             tensors |= {f"{index}/{name}": value for name, value in state.items()}
-        facts = {"step": progress.step, "best_step": progress.best_step, "best": asdict(progress.best)}
-        with staged(self.path) as draft:
+        facts = {"step": progress.step, "best_step": progress.best_step, "best": asdict(progress.best), "rates": rates}
+        with staged(self.path) as draft, explained_saving(self.path):
             save_file(tensors, draft, metadata={"run": self.run, "progress": json.dumps(facts)})
 
     def restore(self, weights: dict[str, Tensor], optimizer: torch.optim.Optimizer) -> Progress:
@@ -58,4 +65,14 @@ class ProgressFile:
         best_weights = groups.pop("best")
         optimizer.load_state_dict(optimizer.state_dict() | {"state": {int(i): state for i, state in groups.items()}})
         facts = json.loads(metadata["progress"])
+        for parameter_group, rate in zip(optimizer.param_groups, facts["rates"], strict=True):
+            parameter_group["lr"] = rate
         return Progress(facts["step"], Validation(**facts["best"]), facts["best_step"], best_weights)
+
+
+def remove_unfinished(folder: Path) -> None:
+    """Delete a finished run's own state, and the folder unless it holds anything else."""
+    (folder / PROGRESS_FILE).unlink(missing_ok=True)
+    shutil.rmtree(folder / JOURNAL_FOLDER, ignore_errors=True)
+    with suppress(OSError):
+        folder.rmdir()

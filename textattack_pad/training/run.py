@@ -14,9 +14,11 @@ from textattack_pad.defenses import DEFENSES
 from textattack_pad.defenses.defense import accuracy
 from textattack_pad.ensemble import checkpoint
 from textattack_pad.ensemble.base_model import fingerprint
-from textattack_pad.ensemble.model import PADEnsemble
+from textattack_pad.ensemble.defended_model import DefendedModel
 from textattack_pad.files import check_writable
-from textattack_pad.training.progress import ProgressFile
+from textattack_pad.processes import Processes
+from textattack_pad.training.augmentation import with_adversarial_rows
+from textattack_pad.training.progress import PROGRESS_FILE, ProgressFile, remove_unfinished
 from textattack_pad.training.trainer import PADTrainer, default_arguments, validation_size
 from textattack_pad.validity import data_notes, require_better_than_chance
 from textattack_pad.wrappers import PADModelWrapper, textattack_dataset
@@ -54,6 +56,7 @@ def train(
     require_choice("defence", settings.defense, DEFENSES)
     checkpoint.check_destination(output, overwrite)
     check_writable(output)
+    processes = Processes.join()
     torch.manual_seed(settings.seed)
     defense = DEFENSES[settings.defense](settings)
     classifier, examples = defense.build(str(model), dataset)
@@ -65,20 +68,26 @@ def train(
     for note in data_notes(examples, classifier):
         LOG.warning(note)
 
-    ensemble = classifier.model if isinstance(classifier.model, PADEnsemble) else None
-    base_accuracy = accuracy(classifier.base_classifier(), held_out.texts, held_out.labels) if ensemble else None
+    defended = classifier.model if isinstance(classifier.model, DefendedModel) else None
+    base_accuracy = accuracy(classifier.base_classifier(), held_out.texts, held_out.labels) if defended else None
     if base_accuracy is not None:
         require_better_than_chance(base_accuracy, held_out)
 
+    unfinished = output.resolve().with_name(f"{output.resolve().name}.unfinished")
+    attacks = list(dict.fromkeys(settings.attacks or defense.default_attacks))
+    if attacks:
+        examples = with_adversarial_rows(examples, classifier, attacks, settings.seed, unfinished)
+
     arguments = default_arguments(defense, len(examples))
     record = asdict(settings) | {
+        "attacks": attacks,
         "epochs": arguments.num_epochs,
         "learning_rate": arguments.learning_rate,
         "train_fingerprint": examples.fingerprint(),
         "validation_fingerprint": held_out.fingerprint(),
     }
     run = json.dumps([record, fingerprint(classifier.model)])
-    saved = ProgressFile(output.resolve().with_name(f"{output.resolve().name}.unfinished.safetensors"), run)
+    saved = ProgressFile(unfinished / PROGRESS_FILE, run)
     trainer = PADTrainer(
         PADModelWrapper(classifier),
         train_dataset=textattack_dataset(examples),
@@ -86,14 +95,18 @@ def train(
         training_args=arguments,
         defense=defense,
     )
+    if defended:
+        defended.training_record = record
     defense.before_training(classifier, examples, held_out)
     trainer.fit(saved)
     defense.after_training(classifier, held_out)
     best = trainer.validate()
 
     result = TrainResult(output, len(examples), len(held_out), best.accuracy, base_accuracy, best.diversity)
-    if ensemble:
-        ensemble.training_record = record | {name: v for name, v in asdict(result).items() if name != "output"}
-    classifier.model.save_pretrained(output, overwrite)
-    saved.path.unlink(missing_ok=True)
+    if defended:
+        defended.training_record |= {name: v for name, v in asdict(result).items() if name != "output"}
+    with processes.first_goes_first():
+        if processes.rank == 0:
+            classifier.model.save_pretrained(output, overwrite)
+            remove_unfinished(unfinished)
     return result

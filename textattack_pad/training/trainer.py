@@ -17,6 +17,7 @@ from textattack_pad.ensemble.tokens import length_batches, row_length
 from textattack_pad.ensemble.voting import vote
 from textattack_pad.errors import DataError, ModelError, SettingError
 from textattack_pad.host import textattack
+from textattack_pad.processes import Processes
 from textattack_pad.text import Text, fields, from_fields
 from textattack_pad.training.batches import shuffled_batches
 from textattack_pad.training.progress import Progress, ProgressFile
@@ -53,7 +54,7 @@ class PADTrainer(textattack.Trainer):
         if not isinstance(model_wrapper, PADModelWrapper) or task_type != "classification":
             raise SettingError("PADTrainer trains a PADModelWrapper for classification. Wrap your ensemble in one.")
         if attack is not None:
-            raise SettingError("PADTrainer takes no attack. Add adversarial rows to `train_dataset` instead.")
+            raise SettingError("PADTrainer takes no attack. Use `train` with defense='adv' instead.")
         if not train_dataset:
             raise DataError("There are no training rows. Pass `train_dataset`.")
         settings = TrainSettings(diversity_weight=diversity_weight, diversity_measure=diversity_measure)
@@ -63,15 +64,18 @@ class PADTrainer(textattack.Trainer):
         training_args = training_args or default_arguments(self.defense, len(train_dataset))
         super().__init__(model_wrapper, task_type, None, train_dataset, eval_dataset, training_args)
         self.classifier = model_wrapper.classifier
+        self._processes = Processes.join()
         self._shown: dict[str, float] = {}
 
     def get_optimizer_and_scheduler(self, model: Any, num_training_steps: int) -> tuple[Any, Any]:
         """AdamW with linear warm-up and decay. Warm-up takes a tenth of the run at most."""
         args = self.training_args
-        trainable = [weight for weight in model.parameters() if weight.requires_grad]
+        rates = self.defense.own_learning_rates
+        trainable = [weight for name, weight in model.named_parameters() if weight.requires_grad and name not in rates]
         groups = [
             {"params": [weight for weight in trainable if weight.ndim > 1], "weight_decay": args.weight_decay},
             {"params": [weight for weight in trainable if weight.ndim <= 1], "weight_decay": 0.0},
+            *({"params": [model.get_parameter(name)], "lr": rate, "weight_decay": 0.0} for name, rate in rates.items()),
         ]
         optimizer = torch.optim.AdamW(groups, lr=args.learning_rate, fused=True)
         warmup = args.num_warmup_steps * (num_training_steps if isinstance(args.num_warmup_steps, float) else 1)
@@ -118,7 +122,9 @@ class PADTrainer(textattack.Trainer):
         destination = Path(self.training_args.output_dir, "best_model")
         checkpoint.check_destination(destination, overwrite=True)
         progress = self.fit()
-        self.classifier.model.save_pretrained(destination, overwrite=True)
+        if self._processes.rank == 0:
+            self.classifier.model.save_pretrained(destination, overwrite=True)
+        self._processes.wait_for_all()
         return progress
 
     def fit(self, saved: ProgressFile | None = None) -> Progress:
@@ -140,13 +146,18 @@ class PADTrainer(textattack.Trainer):
         batches = self.get_train_dataloader(self.train_dataset, None, batch_size, progress.step // epoch_steps)
         if progress.step == 0:
             self.defense.warm_up(self.classifier, (texts for texts, _, _ in batches))
+        self._processes.copy_from_first(weights.values())
 
-        with tqdm(total=total, initial=progress.step, desc="Training", unit="batch", mininterval=1) as bar:
+        rank = self._processes.rank
+        with tqdm(
+            total=total, initial=progress.step, desc="Training", unit="batch", mininterval=1, disable=rank > 0
+        ) as bar:
             while progress.step < total and progress.step - progress.best_step <= patience:
                 epoch, position = divmod(progress.step, epoch_steps)
                 if epoch and not position:
                     batches = self.get_train_dataloader(self.train_dataset, None, batch_size, epoch)
-                torch.manual_seed(args.random_seed * 1_000_003 + progress.step)  # a resumed run draws the same noise
+                # Seeded by step, so that a resumed run draws the same noise.
+                torch.manual_seed(args.random_seed * 1_000_003 + progress.step + rank * total)
                 self._accumulate_gradients(batches[position])
                 optimizer.step()
                 torch.autograd.graph.increment_version(list(weights.values()))  # the fused optimizer doesn't
@@ -155,7 +166,7 @@ class PADTrainer(textattack.Trainer):
                 progress.step += 1
                 if progress.step % interval == 0 or progress.step == total:
                     self._keep_if_best(progress, weights)
-                    if saved and progress.step < total:
+                    if saved and progress.step < total and rank == 0:
                         saved.save(progress, weights, optimizer)
                 bar.set_postfix(self._shown, refresh=False)
                 bar.update()
@@ -168,10 +179,13 @@ class PADTrainer(textattack.Trainer):
     def _accumulate_gradients(self, batch: Batch) -> None:
         texts, labels, adversarial = batch
         model = self.classifier.model.train()
-        for part in length_batches([row_length(row) for row in self.classifier.encoder.rows(texts)], _PASS_TOKENS):
+        own = range(len(texts))[self._processes.rank :: self._processes.count]
+        lengths = [row_length(row) for row in self.classifier.encoder.rows([texts[i] for i in own])]
+        for part in ([own[i] for i in group] for group in length_batches(lengths, _PASS_TOKENS)):
             piece = ([texts[i] for i in part], labels[part], adversarial[part])
             loss, _, _ = self.training_step(model, self.classifier.tokenizer, piece)
             (loss * len(part) / len(texts)).backward()
+        self._processes.sum_gradients(model.parameters())
         if not torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
             raise ModelError("Training diverged: a gradient is not finite. Lower the learning rate.")
 

@@ -48,13 +48,13 @@ class _Limit(Constraint):
 class WordLimit(_Limit):
     """At most a share of the edited field's words change, rounded down."""
 
+    def __init__(self, settings: AttackSettings) -> None:
+        super().__init__(settings)
+        self.max_words = settings.max_words
+
     def allowance(self, original: EditedText) -> int:
         field = edited_field(original, self.settings)
         return math.floor(self.max_words * sum(span.field == field for span in original.spans) + 1e-9)
-
-    @property
-    def max_words(self) -> float:
-        return self.settings.max_words
 
     def _check_constraint(self, transformed_text: EditedText, reference_text: EditedText) -> bool:
         pairs = zip(transformed_text.words, reference_text.words, strict=True)

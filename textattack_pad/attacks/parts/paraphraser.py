@@ -12,6 +12,8 @@ from textattack_pad.attacks.parts.helper_models import helper_model
 class Template(NamedTuple):
     name: str
     opening: str
+    favoured: str = ""
+    """A word that gets a bonus until it has been written."""
 
 
 TEMPLATES = (
@@ -19,26 +21,31 @@ TEMPLATES = (
     Template("bare predicate", "Seems"),
     Template("bare noun phrase", "A"),
     Template("lone subordinate clause", "Because"),
-    Template("two clauses with a conjunction", "It is so, and"),
-    Template("list marker and predicate", "a) is"),
+    Template("two clauses with a conjunction", "It", favoured="and"),
+    Template("list marker and predicate", "- Is"),
     Template("wh-question", "Why"),
     Template("fronted prepositional phrase", "In"),
     Template("fronted adverb", "Actually,"),
     Template("fronted subordinate clause", "When"),
 )
+_FAVOUR = 3.0
 _INSTRUCTION = "Paraphrase this sentence: "
 
 
-class _ForceOpenings(transformers.LogitsProcessor):
-    def __init__(self, openings: list[list[int]], prompt_length: int) -> None:
-        self.openings, self.prompt_length = openings, prompt_length
+class _SteerToTemplates(transformers.LogitsProcessor):
+    def __init__(self, tokenizer: Any, prompt_length: int) -> None:
+        self.openings = [tokenizer.encode(t.opening, add_special_tokens=False) for t in TEMPLATES]
+        self.favoured = [t.favoured and tokenizer.encode(" " + t.favoured, add_special_tokens=False) for t in TEMPLATES]
+        self.prompt_length = prompt_length
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         step = input_ids.shape[1] - self.prompt_length
-        for row, opening in enumerate(self.openings):
+        for row, (opening, favoured) in enumerate(zip(self.openings, self.favoured, strict=True)):
             if step < len(opening):
                 scores[row] = -torch.inf
                 scores[row, opening[step]] = 0
+            elif favoured and favoured[0] not in input_ids[row, self.prompt_length :]:
+                scores[row, favoured[0]] += _FAVOUR
         return scores
 
 
@@ -74,13 +81,12 @@ def paraphrases(name: str, sentence: str) -> list[str]:
         encoded = model.get_encoder()(input_ids=ids, return_dict=True)
         encoded.last_hidden_state = encoded.last_hidden_state.repeat(len(TEMPLATES), 1, 1)
         inputs["encoder_outputs"], prompt_length = encoded, 1
-    openings = [tokenizer.encode(template.opening, add_special_tokens=False) for template in TEMPLATES]
     generated = model.generate(
         **inputs,
         max_new_tokens=len(tokenizer.tokenize(sentence)) + 12,
         do_sample=False,
         num_beams=1,
-        logits_processor=[_ForceOpenings(openings, prompt_length)],
+        logits_processor=[_SteerToTemplates(tokenizer, prompt_length)],
         pad_token_id=tokenizer.pad_token_id if tokenizer.pad_token_id is not None else tokenizer.eos_token_id,
     )
     texts = tokenizer.batch_decode(generated[:, prompt_length:], skip_special_tokens=True)

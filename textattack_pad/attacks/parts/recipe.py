@@ -29,6 +29,12 @@ class FlipLabel(UntargetedClassification):
         self.maximizable, self.allow_skip, self.target_max_score = False, True, None
         self.use_cache = False  # the search remembers its answers
 
+    def _is_goal_complete(self, model_output: torch.Tensor, attacked_text: Any) -> bool:
+        if not super()._is_goal_complete(model_output, attacked_text):
+            return False
+        stays_wrong = getattr(self.model, "stays_wrong", None)  # `evaluate` has a second test for random models
+        return stays_wrong is None or stays_wrong(attacked_text.tokenizer_input, self.ground_truth_output)
+
     def _process_model_outputs(self, inputs: Any, scores: Any) -> torch.Tensor:
         scores = torch.as_tensor(scores, dtype=torch.float64).reshape(len(inputs), -1)
         are_probabilities = (scores >= 0).all() and ((scores.sum(dim=1) - 1).abs() < 1e-4).all()

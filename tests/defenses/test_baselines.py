@@ -1,0 +1,191 @@
+"""What defines each of the paper's four baselines."""
+
+import json
+import pickle
+
+import pytest
+import torch
+from scipy import stats
+
+from tests.tiny import FAMILIES, PAIRS, TEXTS, tiny_classifier
+from textattack_pad import PADError, PADModelWrapper, evaluate, load, train
+from textattack_pad.config import PADConfig, TrainSettings
+from textattack_pad.data import read_examples
+from textattack_pad.defenses import DEFENSES, ascc, dne, shield
+from textattack_pad.defenses.hulls import hull_weights, logits_in_hulls
+from textattack_pad.ensemble.classifier import Classifier
+from textattack_pad.ensemble.dne_model import ABSENT, HULL_SIZE, DNEModel, weighted_by_confidence
+from textattack_pad.ensemble.shield_model import EXPERTS, ShieldModel, gumbel
+from textattack_pad.evaluation.subjects import Subject
+from textattack_pad.training import augmentation
+
+BASELINES = ["adv", "ascc", "dne", "shield"]
+REVIEWS = ["the film was good", "a bad plot and a great cast", "a dull story"]
+
+
+def prepared(name, base, reviews):
+    torch.manual_seed(0)
+    defense = DEFENSES[name](TrainSettings(defense=name))
+    classifier, examples = defense.build(str(base), reviews)
+    defense.before_training(classifier, examples, examples)
+    return defense, classifier
+
+
+@pytest.fixture(scope="module", params=BASELINES)
+def baseline(request, trained_base, reviews, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    rate = 1e-2 if request.param == "shield" else 1e-4
+    result = train(trained_base, reviews, folder, defense=request.param, epochs=3, learning_rate=rate)
+    return request.param, folder, result
+
+
+def test_it_trains_saves_and_answers_the_same_in_any_company(baseline):
+    _, folder, result = baseline
+    classifier = load(folder)
+    assert result.accuracy >= 0.9 and result.base_accuracy == 1
+    together = classifier.member_logits(TEXTS)
+    singly = torch.cat([classifier.member_logits([text]) for text in TEXTS], dim=1)
+    torch.testing.assert_close(together, singly, atol=1e-3, rtol=1e-3)
+    wrapper = pickle.loads(pickle.dumps(PADModelWrapper(classifier)))
+    assert wrapper(TEXTS).argmax(dim=1).tolist() == classifier.predict(TEXTS)
+    assert wrapper.get_grad(TEXTS[0])["gradient"].any()
+
+
+def test_evaluate_compares_it_with_the_base_that_it_came_from(baseline, trained_base, reviews, tmp_path):
+    _, folder, _ = baseline
+    base, defended = evaluate(
+        folder, reviews, tmp_path, attacks="deepwordbug", num_examples=4, min_similarity=-1
+    ).results
+    assert (base.model, defended.base) == (str(trained_base), str(trained_base))
+    assert defended.success_rate > 0 and defended.undecided == 0
+
+
+def test_only_shield_leaves_the_encoder_as_it_was(baseline, trained_base):
+    name, folder, _ = baseline
+    weights = (load(model).model.base.parameters() for model in (folder, trained_base))
+    assert all(map(torch.equal, *weights)) == (name == "shield") == (not (folder / "model.safetensors").exists())
+
+
+def test_adv_adds_each_attacks_successes_on_a_quarter_of_the_rows(trained_base, reviews, tmp_path):
+    base, examples = load(trained_base), read_examples(reviews).sample(24, 0)
+    grown = augmentation.with_adversarial_rows(examples, base, ["deepwordbug", "viper"], 0, tmp_path)
+    added = grown.take(range(24, len(grown)))
+    assert grown.texts[:24] == examples.texts and len(set(added.rows)) <= 6 < len(added)
+    assert added.labels == [examples.labels[examples.rows.index(row)] for row in added.rows]
+    assert base.predict(added.texts) == [1 - label for label in added.labels]
+
+
+def test_only_adv_takes_an_attack(trained_base, reviews, tmp_path):
+    with pytest.raises(PADError, match="use adv"):
+        train(trained_base, reviews, tmp_path, defense="pad", attacks=["viper"])
+
+
+def test_hulls_hold_a_token_and_its_synonyms(tiny_base, reviews):
+    defense, classifier = prepared("ascc", tiny_base, reviews)
+    for expected in (["dull", "slow"], ["the"]):
+        hull = defense.hulls[classifier.tokenizer.convert_tokens_to_ids(expected[0])]
+        assert classifier.tokenizer.convert_ids_to_tokens(hull[hull != ABSENT]) == expected
+
+
+def test_asccs_inner_steps_raise_the_divergence_and_stay_in_the_hull(trained_base, reviews):
+    defense, classifier = prepared("ascc", trained_base, reviews)
+    inputs = classifier.encode(["a slow film", "the slow plot", "a dull story", "slow"] * 4)
+    hulls, base = defense.hulls[inputs["input_ids"]], classifier.model.base
+    start, end = (defense.worst_weights(classifier, inputs, hulls, steps) for steps in (0, ascc.INNER_STEPS))
+    before, after = (
+        ascc.divergence(base(**inputs).logits, logits_in_hulls(base, inputs, hulls, w)) for w in (start, end)
+    )
+    assert after > 1.5 * before
+    assert (end >= 0).all() and (end[hulls == ABSENT] == 0).all()
+    torch.testing.assert_close(end.sum(dim=-1), torch.ones(hulls.shape[:2]))
+    assert end.amax(dim=-1).min() > 0.9  # the entropy term pulls toward a corner
+
+
+def test_dne_trains_on_a_two_hop_dirichlet():
+    hulls = torch.full((4, HULL_SIZE), ABSENT)
+    for token, hull in enumerate([[0, 1], [1, 0, 2, 3], [2], [3]]):
+        hulls[token, : len(hull)] = torch.tensor(hull)
+    wide = dne.two_hop_hulls(hulls)[0].expand(1, 4000, -1)
+    assert wide[0, 0][wide[0, 0] != ABSENT].tolist() == [0, 1, 2, 3]
+    torch.manual_seed(0)
+    weights = hull_weights(dne.drawn_log_weights(wide), wide)[0]
+    for slot, concentration in {0: 1, 1: 1, HULL_SIZE: 0.5, HULL_SIZE + 1: 0.5}.items():
+        assert stats.kstest(weights[:, slot], stats.beta(concentration, 3 - concentration).cdf).pvalue > 0.001
+
+
+@pytest.mark.parametrize("draw", [0, None])
+def test_dne_predicts_from_flat_dirichlet_draws(draw):
+    model = DNEModel(*tiny_classifier())
+    model.hulls[:, 1:3] = torch.tensor([5, 6])
+    ids = torch.arange(60)[None]
+    weights = model.mixing_weights({"input_ids": ids, "attention_mask": torch.ones_like(ids)}, draw)
+    assert weights.shape[0] == 16 and (weights[..., 3:] == 0).all()
+    assert stats.kstest(weights[..., 1].flatten(), stats.beta(1, 2).cdf).pvalue > 0.001
+
+
+def test_dne_weights_a_draw_by_its_cubed_lead():
+    draws = torch.tensor([[[0.9, 0.1]], [[0.3, 0.7]]])
+    expected = (0.8**3 * draws[0] + 0.4**3 * draws[1]) / (0.8**3 + 0.4**3)
+    torch.testing.assert_close(weighted_by_confidence(draws), expected)
+
+
+def test_dnes_ascent_raises_the_loss(trained_base, reviews):
+    defense, classifier = prepared("dne", trained_base, reviews)
+    step = defense.step(classifier, ["a slow film", "the slow plot was good"] * 4, torch.tensor([0, 1] * 4))
+    assert step.loss.item() > 2 * step.cross_entropy
+
+
+def test_shield_mixes_as_its_paper_says():
+    model = ShieldModel(*tiny_classifier())
+    model.sharpness.fill_(3)
+    pooled, noise = torch.randn(1, 32), gumbel(1, EXPERTS)
+    experts = model.expert_logits(pooled, model.architecture)[0]
+    first = sum(
+        share * net(pooled)[0] for share, net in zip(model.architecture[0].softmax(0), model.networks[:3], strict=True)
+    )
+    torch.testing.assert_close(experts[0], first)
+    w = model.gate(torch.cat([experts.flatten(), pooled[0]]))
+    q = (3 * (w + noise[0])).softmax(0)
+    expected = sum(q[k] * w[k] * experts[k] for k in range(EXPERTS)) / EXPERTS
+    torch.testing.assert_close(model.mix(pooled, experts[None], noise)[0], expected)
+    assert stats.kstest(gumbel(2000, generator=torch.Generator().manual_seed(0)), "gumbel_r").pvalue > 0.001
+
+
+def test_shields_architecture_learns_from_validation_rows_alone(trained_base, reviews):
+    defense, classifier = prepared("shield", trained_base, reviews)
+    model, slopes = classifier.model, []
+    for labels in ([0, 0, 0], [1, 1, 1]):
+        torch.manual_seed(0)
+        loss = defense.step(classifier, REVIEWS, torch.tensor(labels)).loss
+        slopes.append(torch.autograd.grad(loss, [model.architecture, model.gate.weight]))
+    assert slopes[0][0].any() and slopes[0][0].equal(slopes[1][0]) and not slopes[0][1].equal(slopes[1][1])
+    assert shield.likeness(torch.ones(EXPERTS, 5)) == pytest.approx(1) and shield.likeness(torch.eye(EXPERTS)) == -2
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("model_class", [DNEModel, ShieldModel])
+def test_draws_repeat_and_differ_and_the_fast_path_equals_the_plain_one(family, model_class):
+    model = model_class(*tiny_classifier(family), PADConfig(members=1)).eval()
+    if model_class is DNEModel:
+        model.hulls[5:, 1] = 7
+    classifier = Classifier(model)
+    first, again, other = (classifier.prepared_logits(PAIRS, "fp32", False, draw) for draw in (0, 0, 1))
+    assert first.equal(again) and not first.equal(other)
+    torch.testing.assert_close(
+        first[0], model.answer(classifier.encode(PAIRS), model.backbone, 0), atol=1e-3, rtol=1e-3
+    )
+
+
+def test_a_success_on_a_random_model_must_hold_over_fresh_draws(trained_base, reviews, tmp_path, monkeypatch):
+    train(trained_base, reviews, tmp_path / "shield", defense="shield", epochs=3, learning_rate=1e-2)
+    options = {"attacks": "deepwordbug", "num_examples": 4, "min_similarity": -1}
+    assert evaluate(tmp_path / "shield", reviews, tmp_path / "real", **options).results[1].success_rate > 0
+
+    examples = read_examples(reviews)
+    truth = dict(zip(examples.texts, examples.labels, strict=True))
+    lines = map(json.loads, (tmp_path / "real" / "examples.jsonl").read_text().splitlines())
+    truth |= {line["adversarial"]: line["label"] for line in lines}
+    real_label = Subject.checked_label
+    monkeypatch.setattr(Subject, "checked_label", lambda s, text: truth[text] if s.is_random else real_label(s, text))
+    lucky = evaluate(tmp_path / "shield", reviews, tmp_path / "lucky", **options).results[1]
+    assert (lucky.success_rate, lucky.undecided) == (0, 0)

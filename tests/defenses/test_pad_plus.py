@@ -1,0 +1,149 @@
+import json
+import random
+
+import pytest
+import torch
+from click.testing import CliRunner
+
+from tests.tiny import FAMILIES, PAIRS, tiny_classifier, tiny_ensemble
+from textattack_pad import PADEnsemble, PADError, load, train
+from textattack_pad.cli import main
+from textattack_pad.config import TrainSettings
+from textattack_pad.data import Examples, read_examples
+from textattack_pad.data.synonyms import load_thesaurus
+from textattack_pad.defenses.pad import PAD
+from textattack_pad.defenses.pad_plus import PADPlus
+from textattack_pad.defenses.rare_words import familiar_synonyms
+from textattack_pad.defenses.substitutions import Substituter
+from textattack_pad.ensemble.classifier import Classifier
+from textattack_pad.ensemble.kernels import mixed_precision
+from textattack_pad.errors import ResourceError
+from textattack_pad.repair import Repairer
+
+
+@pytest.fixture(scope="module")
+def hardened(trained_base, reviews, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pad-plus")
+    train(trained_base, reviews, folder)
+    return folder
+
+
+def test_the_default_is_an_ensemble_on_the_same_base_that_reads_through_typos(hardened, trained_base):
+    classifier, base = load(hardened), load(trained_base)
+    assert isinstance(classifier.model, PADEnsemble) and classifier.model.training_record["defense"] == "pad-plus"
+    assert all(map(torch.equal, classifier.model.base.parameters(), base.model.base.parameters()))
+    clean, damaged = "the film was lovely", "the flim was lоvеlly"
+    assert classifier.member_logits([damaged]).equal(classifier.member_logits([clean]))
+    assert not base.member_logits([damaged]).equal(base.member_logits([clean]))
+
+
+def test_predict_shows_repairs(hardened):
+    output = CliRunner().invoke(main, ["predict", str(hardened), "an awfull plot", "--json", "--show-repairs"]).stdout
+    assert json.loads(output)["repairs"] == [["awfull", "awful"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Order AB12-X9 from Dr. Okonkwo cost $4.50 on 2024-03-01",
+        "the patient has tachycardia and takes metformin",
+        "see https://exmaple.com/flim or call os.getcwd",
+        "la película es muy aburrida y lenta",
+        "фильм был очень скучный",
+        "这部电影很无聊",
+    ],
+)
+def test_names_codes_terms_and_other_languages_are_left_alone(hardened, text):
+    assert load(hardened).prepare([text]) == [text]
+
+
+def test_rare_words_get_a_synonym_from_the_training_texts_but_nouns_and_known_words_do_not():
+    counts = {"wonderful": 5, "boring": 5, "movie": 9, "tedious": 1}
+    familiar = familiar_synonyms(counts, {"fantastic"}, load_thesaurus())
+    assert (familiar["wondrous"], familiar["wearisome"]) == ("wonderful", "tedious")
+    assert not {"fantastic", "tedious", "flick"} & familiar.keys()
+    repairer = Repairer.from_json(Repairer().with_familiar_words(familiar).to_json())
+    assert (
+        repairer.repair("a wondrous day at Wondrous Inc, wondrous_day")
+        == "a wonderful day at Wondrous Inc, wondrous_day"
+    )
+
+
+def test_substitutions_raise_the_loss_within_the_word_limit(trained_base, reviews):
+    classifier, examples = load(trained_base), read_examples(reviews).sample(32, 0)
+    base, labels = classifier.model.base, torch.tensor(examples.labels)
+    inputs = classifier.encode(examples.texts)
+    embeddings = base.get_input_embeddings()(inputs.pop("input_ids"))
+    loss = torch.nn.functional.cross_entropy(base(inputs_embeds=embeddings, **inputs).logits, labels)
+    (slope,) = torch.autograd.grad(loss, embeddings)
+    substitute = Substituter(classifier.encoder, load_thesaurus(), Repairer())
+
+    def loss_along(direction):
+        texts = substitute(examples.texts, embeddings, direction, base.get_input_embeddings(), random.Random(0))
+        for old, new in zip(examples.texts, texts, strict=True):
+            assert 0 < sum(a != b for a, b in zip(old.split(), new.split(), strict=True)) <= len(old.split()) / 4
+        return torch.nn.functional.cross_entropy(classifier.member_logits(texts)[0], labels)
+
+    assert loss_along(slope) > max(loss, loss_along(-slope))
+
+
+def test_a_repair_that_costs_accuracy_is_dropped(trained_base, caplog):
+    """Here the labels are the base's own answers on misspelt texts, which the repair would change."""
+    base = load(trained_base)
+    texts = [
+        f"the {noun} was {word}"
+        for noun in ("film", "plot", "cast")
+        for word in ("lovelly", "awfull", "graet", "duull", "gooood", "pooor")
+    ]
+    defense = PADPlus(TrainSettings())
+    classifier, clean = defense.build(str(trained_base), Examples(["a lovely film"], [1], base.label_names))
+    defense.before_training(classifier, clean, Examples(texts, base.predict(texts), base.label_names))
+    assert classifier.model.repairer.fold and not classifier.model.repairer.spelling
+    assert "Spelling repair costs clean accuracy" in caplog.text
+
+
+def test_deltas_that_cost_accuracy_are_weakened(trained_base, reviews, caplog):
+    defense = PADPlus(TrainSettings())
+    classifier, examples = defense.build(str(trained_base), reviews)
+    for delta in classifier.model.adapter:
+        delta.up.detach().normal_(std=3)
+    assert classifier.predict(examples.texts) != examples.labels
+    defense.after_training(classifier, examples)
+    assert classifier.predict(examples.texts) == examples.labels and "strength" in caplog.text
+
+
+def test_it_trains_without_wordnet(trained_base, reviews, tmp_path, monkeypatch, caplog):
+    def missing():
+        raise ResourceError("WordNet is missing.")
+
+    monkeypatch.setattr("textattack_pad.defenses.pad_plus.load_thesaurus", missing)
+    assert train(trained_base, reviews, tmp_path, epochs=1).accuracy == 1 and "typos only" in caplog.text
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_family_takes_a_step_on_pairs(family):
+    base, tokenizer = tiny_classifier(family)
+    defense = PADPlus(TrainSettings())
+    classifier = Classifier(PADEnsemble.from_base(base, defense.model_config(), tokenizer))
+    examples = Examples(PAIRS, [0, 1], classifier.label_names)
+    defense.before_training(classifier, examples, examples)
+    defense.step(classifier, PAIRS, torch.tensor([0, 1])).loss.backward()
+    assert all(delta.up.grad.any() and delta.up.grad.isfinite().all() for delta in classifier.model.adapter)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_training_views_give_the_plain_gradient(family):
+    model = tiny_ensemble(family)
+    classifier = Classifier(model)
+    inputs, weight = classifier.encode(PAIRS), model.plugins[0].query.weight
+    with mixed_precision(classifier.device):
+        quick = model.run(PAD(TrainSettings()).members(classifier), inputs).logits
+    slopes = [
+        torch.autograd.grad(logits[..., 0].sum(), weight)[0].flatten() for logits in (quick, model(**inputs).logits)
+    ]
+    assert torch.cosine_similarity(*slopes, dim=0) > 0.95
+
+
+def test_a_defended_model_is_no_base(hardened, reviews, tmp_path):
+    with pytest.raises(PADError, match="already defended"):
+        train(hardened, reviews, tmp_path)

@@ -1,0 +1,66 @@
+"""ASCC: Dong et al., "Towards Robustness Against Natural Language Word Substitutions", ICLR 2021."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from textattack_pad.data import Examples
+from textattack_pad.defenses.defense import Defense, Step, mean_cross_entropy
+from textattack_pad.defenses.hulls import hull_weights, logits_in_hulls, synonym_hulls
+from textattack_pad.ensemble.classifier import Classifier
+from textattack_pad.ensemble.defended_model import RetrainedModel
+from textattack_pad.ensemble.dne_model import ABSENT
+from textattack_pad.ensemble.kernels import mixed_precision
+from textattack_pad.text import Text
+
+INNER_STEPS = 5
+INNER_RATE = 1.0
+SPARSITY_WEIGHT = 10.0
+DIVERGENCE_WEIGHT = 4.0
+
+
+def divergence(clean_logits: Tensor, logits: Tensor) -> Tensor:
+    """`KL(p(x) ‖ p(v))`, averaged over texts."""
+    first, second = (x.float().log_softmax(dim=-1) for x in (clean_logits, logits))
+    return F.kl_div(second, first, reduction="batchmean", log_target=True)
+
+
+class ASCC(Defense):
+    model_class = RetrainedModel
+    learning_rate = 2e-5
+    epochs = 1
+    min_steps = 100
+
+    def before_training(self, classifier: Classifier, examples: Examples, held_out: Examples) -> None:
+        self.hulls = synonym_hulls(classifier)
+
+    def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
+        inputs, model = classifier.encode(texts), classifier.model
+        hulls = self.hulls[inputs["input_ids"]]
+        with mixed_precision(classifier.device):
+            weights = self.worst_weights(classifier, inputs, hulls)
+            model.train()
+            logits = model(**inputs).logits
+            attacked = logits_in_hulls(model.base, inputs, hulls, weights)
+        cross_entropy = mean_cross_entropy(logits, labels)
+        return Step(cross_entropy + DIVERGENCE_WEIGHT * divergence(logits[0], attacked), logits, cross_entropy.item())
+
+    def worst_weights(
+        self, classifier: Classifier, inputs: Mapping[str, Tensor], hulls: Tensor, steps: int = INNER_STEPS
+    ) -> Tensor:
+        """Mixing weights `[texts, L, slots]` that raise the divergence and stay near the hulls' corners."""
+        model = classifier.model.eval()
+        with torch.no_grad():
+            clean = model(**inputs).logits[0]
+        log_weights = torch.randn(hulls.shape, device=hulls.device).mul_(0.1).requires_grad_()
+        optimizer = torch.optim.Adam([log_weights], lr=INNER_RATE, maximize=True)
+        choices = hulls[..., 1] != ABSENT
+        for _ in range(steps):
+            weights = hull_weights(log_weights, hulls)
+            entropy = -(weights * weights.clamp_min(1e-12).log()).sum() / choices.sum().clamp_min(1)
+            gain = divergence(clean, logits_in_hulls(model.base, inputs, hulls, weights)) - SPARSITY_WEIGHT * entropy
+            (log_weights.grad,) = torch.autograd.grad(gain, log_weights)
+            optimizer.step()
+        return hull_weights(log_weights.detach(), hulls)
