@@ -18,12 +18,12 @@ from pathlib import Path
 from confusable_homoglyphs.confusables import confusables_data
 from tabulate import tabulate
 from tokenizers import Tokenizer
+from workspace import data_source
 
 from textattack_pad.data import iter_texts
 from textattack_pad.repair import Repairer
 from textattack_pad.text import fields
 
-HUB_NAMES = {"sst2": "stanfordnlp/sst2", "snli": "stanfordnlp/snli", "imdb": "stanfordnlp/imdb"}
 HELD_OUT = 1000
 VARIANTS = 30
 START_UP = """
@@ -109,8 +109,7 @@ def attacked(text: str, damage: Damage, share: float, rng: random.Random) -> str
 
 
 def training_texts(name: str, data_dir: Path | None) -> list[str]:
-    source = data_dir / name / "train.jsonl" if data_dir else HUB_NAMES[name]
-    texts = list(dict.fromkeys(fields(text)[0] for text in iter_texts(source, default_split="train")))
+    texts = list(dict.fromkeys(fields(text)[0] for text in iter_texts(data_source(name, "train", data_dir))))
     random.Random(1).shuffle(texts)
     return texts
 
@@ -118,7 +117,7 @@ def training_texts(name: str, data_dir: Path | None) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data-dir", type=Path, help="folder with NAME/train.jsonl for sst2, snli and imdb")
-    data = {name: training_texts(name, parser.parse_args().data_dir) for name in HUB_NAMES}
+    data = {name: training_texts(name, parser.parse_args().data_dir) for name in ("sst2", "snli", "imdb")}
     vocabulary = Tokenizer.from_pretrained("google-bert/bert-base-uncased").get_vocab()
     held_out = data["sst2"][:HELD_OUT]
     repairer = Repairer.fit(data["sst2"][HELD_OUT:], vocabulary)

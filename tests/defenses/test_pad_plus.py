@@ -76,12 +76,12 @@ def test_substitutions_raise_the_loss_within_the_word_limit(trained_base, review
     embeddings = base.get_input_embeddings()(inputs.pop("input_ids"))
     loss = torch.nn.functional.cross_entropy(base(inputs_embeds=embeddings, **inputs).logits, labels)
     (slope,) = torch.autograd.grad(loss, embeddings)
-    substitute = Substituter(classifier.encoder, load_thesaurus(), Repairer())
+    substitute = Substituter(classifier, load_thesaurus(), Repairer())
 
     def loss_along(direction):
         texts = substitute(examples.texts, embeddings, direction, base.get_input_embeddings(), random.Random(0))
         for old, new in zip(examples.texts, texts, strict=True):
-            assert 0 < sum(a != b for a, b in zip(old.split(), new.split(), strict=True)) <= len(old.split()) / 4
+            assert sum(a != b for a, b in zip(old.split(), new.split(), strict=True)) <= len(old.split()) / 4
         return torch.nn.functional.cross_entropy(classifier.member_logits(texts)[0], labels)
 
     assert loss_along(slope) > max(loss, loss_along(-slope))

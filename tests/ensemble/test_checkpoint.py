@@ -51,7 +51,12 @@ def test_a_moved_base_is_named_and_can_be_given(folder, tiny_base, tmp_path):
         (lambda f: (f / "plugins.safetensors").unlink(), "no plugins.safetensors"),
         (lambda f: (f / "pad_config.json").unlink(), "no pad_config.json"),
         (lambda f: (f / "pad_config.json").write_text("{"), "unreadable"),
-        (lambda f: edit_config(f, lambda c: c["ensemble"].update(members=2)), "shapes"),
+        (lambda f: edit_config(f, lambda c: c["ensemble"].update(members=2)), "changed after"),
+        (lambda f: edit_config(f, lambda c: c["ensemble"].update(layer=1)), "changed after"),
+        (
+            lambda f: (f / "plugins.safetensors").write_bytes((f / "plugins.safetensors").read_bytes()[:-1] + b"!"),
+            "changed after",
+        ),
         (lambda f: edit_config(f, lambda c: c.update(repair=True)), "repair.json"),
         (lambda f: edit_config(f, lambda c: c.update(format_version=2)), "Upgrade"),
         (shutil.rmtree, "no model folder"),
@@ -94,7 +99,7 @@ def test_a_failed_save_leaves_the_earlier_model(folder, monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr("textattack_pad.ensemble.checkpoint.write_json", full_disk)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(PADError, match="No space"):
         ensemble.save_pretrained(folder, overwrite=True)
     assert load(folder).member_logits(TEXTS).equal(before)
     assert [path.name for path in folder.parent.iterdir()] == ["moved"]

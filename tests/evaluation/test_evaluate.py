@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -99,16 +97,6 @@ def test_the_report_shows_changes_and_keeps_markup_as_text(trained_base, reviews
         open_page(browser, tmp_path / "report.html")
         assert browser.title == "Robustness report" and markup in texts(browser, ".headline td")
         assert texts(browser, "ins") and any(markup in text for text in texts(browser, ".example p"))
-
-
-def test_two_processes_give_the_result_of_one(trained_pad, reviews, tmp_path):
-    evaluate(trained_pad, reviews, tmp_path / "one", **QUICK)
-    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
-    options = ["--attack=deepwordbug", "--attack=viper", "--num-examples=6", "--min-similarity=-1"]
-    command = ["-m", "textattack_pad", "evaluate", trained_pad, "--dataset", reviews, "--output", tmp_path / "two"]
-    subprocess.run([*launcher, *command, *options], check=True, timeout=300)
-    assert examples(tmp_path / "two") == examples(tmp_path / "one")
-    assert len(list((tmp_path / "two").glob("*/*.jsonl"))) == 2
 
 
 def test_a_changed_model_or_setting_and_a_foreign_folder_are_refused(trained_pad, trained_base, reviews, tmp_path):

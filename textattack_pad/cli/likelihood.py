@@ -71,7 +71,15 @@ def command(
         source = None if dataset is None else source_for(dataset)
         bands = BANDS if "all" in bands else bands
         _show_layers(models, output, dataset=source, num_examples=num_examples, bands=bands, **options)
-    click.echo(f"\nReport: {printable(str(output / 'report.html'))}")
+    _echo(f"\nReport: {printable(str(output / 'report.html'))}")
+
+
+def _echo(text: str) -> None:
+    """Print once, however many processes share the job."""
+    from textattack_pad.processes import Processes
+
+    if Processes.join().rank == 0:
+        click.echo(text)
 
 
 def _given(name: str) -> bool:
@@ -113,7 +121,7 @@ def _show_layers(models: Sequence[str], output: Path, **options: Any) -> None:
         [new.model, new.band, new.layer, *(f"{number(getattr(old, m))} -> {number(getattr(new, m))}" for m in measures)]
         for old, new in analyze_likelihood(models, output, **options).strongest()
     ]
-    click.echo(_table(["model", "band", "layer", "token attention", "likelihood", "rho"], rows))
+    _echo(_table(["model", "band", "layer", "token attention", "likelihood", "rho"], rows))
 
 
 def _show_attacks(examples: Path, models: Sequence[str], output: Path, **options: Any) -> None:

@@ -27,7 +27,7 @@ CLEAN_TOLERANCE = 0.01
 ADVERSARIAL_WEIGHT = 0.5
 _REPAIR_CHECK_ROWS = 2000
 _DIVERSITY_ROWS = 4
-_ADAPTER_STRENGTHS = (1.0, 0.75, 0.5, 0.25, 0.0)
+_ADAPTER_STRENGTHS = (1.0, 0.9, 0.8, 0.7, 0.6, 0.45, 0.3, 0.0)
 
 
 class PADPlus(PAD):
@@ -50,7 +50,7 @@ class PADPlus(PAD):
                 familiar_synonyms(repairer.domain.words, set(vocabulary), thesaurus)
             )
         classifier.model.repairer = _harmless_parts(repairer, classifier, examples, held_out)
-        self._substitute = Substituter(classifier.encoder, thesaurus, classifier.model.repairer or repairer)
+        self._substitute = Substituter(classifier, thesaurus, classifier.model.repairer or repairer)
 
     def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
         """One member, chosen at random, learns from the clean rows and from their worst substitutions."""

@@ -26,7 +26,7 @@ def familiar_synonyms(counts: Mapping[str, int], vocabulary: Container[str], the
                     continue
                 if thesaurus.part_of_speech(rare) != "NOUN":
                     scores[rare][word] += (
-                        count**0.5 * _fit(thesaurus, word, rare, pos) * _fit(thesaurus, rare, word, pos)
+                        count**0.5 * _fit(thesaurus, word, rare, pos) ** 2 * _fit(thesaurus, rare, word, pos)
                     )
     return {rare: max(scores[rare], key=scores[rare].__getitem__) for rare in sorted(scores)}
 

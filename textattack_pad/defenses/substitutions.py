@@ -8,17 +8,19 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from textattack_pad.data.stopwords import NEUTRAL_WORDS, STOPWORDS
 from textattack_pad.data.synonyms import Thesaurus
 from textattack_pad.data.typos import EDITS, edit
-from textattack_pad.ensemble.tokens import TextEncoder
+from textattack_pad.ensemble.classifier import Classifier
 from textattack_pad.repair import Repairer
 from textattack_pad.text import Text, fields, from_fields, with_case_of
 
 MAX_WORDS = 0.25
-SYNONYM_SHARE = 0.6
-"""The share of rows that get synonyms. The others get typos."""
+SHARES = {"synonyms": 0.4, "related": 0.2, "typos": 0.4}
+"""How many rows get each kind of substitution. Without a thesaurus, all get typos."""
+_RELATED_WORDS = 16
 _SAMPLED_OPTIONS = 12  # a fresh sample each time, or every epoch would meet the same few
 _WORD = re.compile(r"(?<![\w'’-])[^\W\d_]{2,}(?![\w'’-])")
 
@@ -36,10 +38,16 @@ class Substituter:
     Its options are what would get past `repairer`.
     """
 
-    def __init__(self, encoder: TextEncoder, thesaurus: Thesaurus | None, repairer: Repairer) -> None:
+    def __init__(self, classifier: Classifier, thesaurus: Thesaurus | None, repairer: Repairer) -> None:
+        encoder = classifier.encoder
         self._encoder, self._thesaurus, self._repairer = encoder, thesaurus, repairer
         self._pieces = lru_cache(2**17)(lambda word: encoder.tokenizer.encode(" " + word, add_special_tokens=False))
         self._near_words = lru_cache(2**16)(repairer.near_words)
+        self._related = lru_cache(2**16)(self._find_related)
+        words = [word for word in repairer.domain.words if word.isalpha() and word not in STOPWORDS]
+        self._single_tokens = [word for word in words if len(self._pieces(word)) == 1]
+        self._table = classifier.model.base.get_input_embeddings().weight.detach().float()
+        self._directions = F.normalize(self._table[[self._pieces(word)[0] for word in self._single_tokens]], dim=-1)
 
     @torch.no_grad()
     def __call__(
@@ -51,14 +59,14 @@ class Substituter:
             texts, self._encoder.encodings(texts), embeddings.float(), gradients.float(), strict=True
         ):
             *kept, field = fields(text)
-            use_synonyms = self._thesaurus is not None and chance.random() < SYNONYM_SHARE
+            kind = chance.choices(list(SHARES), list(SHARES.values()))[0] if self._thesaurus else "typos"
             swaps, previous = [], ""
             for match in _WORD.finditer(field):
                 word = match[0].lower()
                 first, last = (encoding.char_to_token(at, len(kept)) for at in (match.start(), match.end() - 1))
                 if first is None or last is None:
                     continue
-                options = self._synonyms(word, previous) if use_synonyms else self._typos(word, chance)
+                options = self._options(kind, word, previous, chance)
                 previous = word
                 if options := chance.sample(options, min(len(options), _SAMPLED_OPTIONS)):
                     harm, option = self._worst(options, own[first : last + 1], gradient[first : last + 1], embed)
@@ -76,6 +84,22 @@ class Substituter:
         effects, before = iter((embed(flat) @ direction).tolist()), float(own.mean(dim=0) @ direction)
         harms = [sum(next(effects) for _ in ids) / max(len(ids), 1) - before for ids in pieces]
         return max(zip(harms, options, strict=True))
+
+    def _options(self, kind: str, word: str, previous: str, chance: random.Random) -> list[str]:
+        if kind == "typos":
+            return self._typos(word, chance)
+        return self._synonyms(word, previous) if kind == "synonyms" else self._related(word)
+
+    def _find_related(self, word: str) -> list[str]:
+        """The nearest words in the base's embeddings, bar opposites. They reach beyond one thesaurus's synonyms."""
+        assert self._thesaurus is not None
+        if word in STOPWORDS or len(self._pieces(word)) != 1:
+            return []
+        nearest = (self._directions @ self._table[self._pieces(word)[0]]).topk(
+            min(_RELATED_WORDS, len(self._directions))
+        )
+        others = (self._single_tokens[index] for index in nearest.indices.tolist())
+        return [other for other in others if other != word and not self._thesaurus.is_opposite(word, other)]
 
     def _synonyms(self, word: str, previous: str) -> list[str]:
         assert self._thesaurus is not None

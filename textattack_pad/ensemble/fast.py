@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from textattack_pad.ensemble.architectures import FAMILIES, family_of, layers_path
-from textattack_pad.ensemble.kernels import Kernel, float_kernel, int8_kernel
+from textattack_pad.ensemble.kernels import Kernel, float_kernel, int8_kernel, int8_kernel_after_gelu
 from textattack_pad.ensemble.plain_model import PlainModel
 from textattack_pad.ensemble.plugin import replaced_view
 
@@ -105,12 +105,15 @@ class FastMembers:
         self._head_activation = layout.head_activation
         kernels: dict[Any, Kernel] = {}  # members share a kernel wherever they share a module
 
-        def linear(module: Any, gelu: bool = False) -> Kernel:
+        def linear(module: Any, gelu: bool = False, after_gelu: bool = False) -> Kernel:
             if module not in kernels:
                 weight, bias = module.weight, module.bias
-                kernels[module] = (
-                    int8_kernel(weight, bias, gelu) if int8 else float_kernel(weight, bias, dtype, gelu, pack)
-                )
+                if not int8:
+                    kernels[module] = float_kernel(weight, bias, dtype, gelu, pack)
+                elif after_gelu:
+                    kernels[module] = int8_kernel_after_gelu(weight, bias)
+                else:
+                    kernels[module] = int8_kernel(weight, bias, gelu)
             return kernels[module]
 
         def norm(module: Any) -> Kernel:
@@ -124,7 +127,7 @@ class FastMembers:
                 *(linear(find(name)) for name in (query, key, layout.value, layout.attention_output)),
                 norm(find(layout.attention_norm)),
                 linear(find(layout.expand), gelu=True),
-                linear(find(layout.contract)),
+                linear(find(layout.contract), after_gelu=True),
                 norm(find(layout.output_norm)),
             )  # type: ignore[call-arg]
 

@@ -17,6 +17,8 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 Kernel = Callable[[Tensor], Tensor]
 
 _TYPICAL_ROWS = 512  # only a hint for the packed layout
+_GELU_FLOOR = -0.172
+_GELU_ZERO = 12  # the level that stands for 0, leaving the lower ones to negative values
 _ONEDNN = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
 
 
@@ -65,22 +67,48 @@ def float_kernel(
     return lambda x: product(x, weight, bias, *fused)
 
 
-def int8_kernel(weight: Tensor, bias: Tensor | None, gelu: bool = False) -> Kernel:
-    """The same product with int8 weights (a scale per output) and inputs (a scale per call)."""
+def _int8_product(weight: Tensor, bias: Tensor | None, gelu: bool) -> Callable[[Tensor, float, int], Tensor]:
+    """The product with int8 weights, a scale per output, of inputs given as multiples of a step. It overwrites them."""
     weight = weight.detach().float()
     scales = weight.abs().amax(dim=1).clamp_min(1e-12) / 127
     packed = torch.ops.onednn.qlinear_prepack((weight / scales[:, None]).round_().to(torch.int8), None)
     zeros = torch.zeros(len(scales), dtype=torch.long)
     bias = None if bias is None else bias.detach().float()
     fused = ("gelu", [], "none") if gelu else ("none", [], "")
-    product = torch.ops.onednn.qlinear_pointwise.default
+    operator = torch.ops.onednn.qlinear_pointwise.default
+
+    def product(steps: Tensor, step: float, zero: int) -> Tensor:
+        # Floats convert to int8 several times faster than to uint8.
+        levels = steps.round_().add_(zero - 128).to(torch.int8).view(torch.uint8).add_(128)
+        return operator(levels, step, zero, packed, scales, zeros, bias, 1.0, 0, steps.dtype, *fused)
+
+    return product
+
+
+def int8_kernel(weight: Tensor, bias: Tensor | None, gelu: bool = False) -> Kernel:
+    """`float_kernel` in 8 bits, with one scale for each call's inputs."""
+    product = _int8_product(weight, bias, gelu)
 
     def kernel(x: Tensor) -> Tensor:
-        low, high = min(x.amin().item(), 0.0), max(x.amax().item(), 1e-6)
-        step = (high - low) / 252  # the spare levels absorb rounding, so nothing needs clamping
-        zero = round(-low / step) + 1
-        levels = torch.add(x.new_tensor(zero), x, alpha=1 / step).round_().to(torch.uint8)
-        return product(levels, step, zero, packed, scales, zeros, bias, 1.0, 0, x.dtype, *fused)
+        lowest, highest = torch.aminmax(x)
+        low, high = min(lowest.item(), 0.0), max(highest.item(), 1e-6)
+        step = (high - low) / 250  # the spare levels absorb rounding, so nothing needs clamping
+        return product(x * (1 / step), step, round(-low / step) + 2)
+
+    return kernel
+
+
+def int8_kernel_after_gelu(weight: Tensor, bias: Tensor) -> Kernel:
+    """`int8_kernel` with a scale for each token, since a few tokens' activations dwarf the rest. It overwrites them."""
+    product, bias = _int8_product(weight, None, gelu=False), bias.detach()
+
+    def kernel(x: Tensor) -> Tensor:
+        bits = x.view(
+            torch.int16 if x.itemsize == 2 else torch.int32
+        )  # positive floats sort as integers do, but slower
+        highest = bits.amax(dim=1, keepdim=True).view(x.dtype).float()
+        scale = ((250 - _GELU_ZERO) / highest.clamp_min(1e-6)).clamp_max(_GELU_ZERO / -_GELU_FLOOR).to(x.dtype)
+        return product(x.mul_(scale), 1.0, _GELU_ZERO).div_(scale).add_(bias.to(x.dtype))
 
     return kernel
 

@@ -46,7 +46,7 @@ class EmbeddingDelta(nn.Module):
 
     def __init__(self, tokens: int, width: int, rank: int) -> None:
         super().__init__()
-        self.directions = nn.Parameter(torch.randn(rank, width) * width**-0.5)
+        self.directions = nn.Parameter(2 * torch.randn(rank, width) * width**-0.5)
         self.up = nn.Parameter(torch.zeros(tokens, rank))
 
     def forward(self, ids: Tensor) -> Tensor:

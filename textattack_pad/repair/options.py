@@ -18,6 +18,7 @@ _STRETCH = re.compile(r"([a-z])\1{2,}")
 _ACRONYM = re.compile(r"[A-Z]{1,5}|[A-Z]{3,5}[a-z]")
 _SURE_OF_ITSELF = -8.0  # a word with a higher log share is never taken for a typo
 _NAME_CEILING = -10.0  # first names such as "jose" have lower log shares than this
+_SHORTEST_TWICE_EDITED = 6  # most shorter names and terms are two edits from some word
 _SHORTEST_TELLING_WORD = 6  # shorter words of other languages are often one edit from an English one
 
 
@@ -145,7 +146,7 @@ class WordReader:
         wildcards = word.count(WILDCARD)
         if 2 * wildcards > len(word):
             return {}
-        limit = min(max(1 if len(word) < 3 else max_edits, wildcards + (wildcards > 0)), 4)
+        limit = min(max(1 if len(word) < _SHORTEST_TWICE_EDITED else max_edits, wildcards + (wildcards > 0)), 4)
         found = self.lexicon.all_words.search(word, limit, score - costs.BEAM)
         if _STRETCH.search(word):  # goooood, baaaad
             for short in (_STRETCH.sub(r"\1\1", word), _STRETCH.sub(r"\1", word)):

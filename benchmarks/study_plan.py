@@ -1,0 +1,84 @@
+"""Which models the PAD paper's study trains and attacks, at full size and at a size for two cores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from workspace import SMALL_ENCODER, SNLI_SMALL, SST2, TWO_ATTACKS, Task
+
+PAPER_ATTACKS = ("viper", "deepwordbug", "textfooler", "bert-attack", "scpn")
+ENCODERS = {"bert": "google-bert/bert-base-uncased", "roberta": "FacebookAI/roberta-base"}
+PAPER_TASKS = {
+    f"{data}-{family}": Task(f"{data}-{family}", data, encoder)
+    for family, encoder in ENCODERS.items()
+    for data in ("mr", "imdb", "snli")
+}
+IMDB_SMALL = Task(
+    "imdb-minilm", "imdb", SMALL_ENCODER, {"learning_rate": 1e-4, "num_examples": 4000}, {"num_examples": 2000}
+)
+
+Methods = dict[str, dict[str, Any]]
+"""Training options by name."""
+
+OURS: Methods = {"pad": {}, "pad-plus": {}}
+ALL_METHODS: Methods = {"adv": {}, "ascc": {}, "dne": {}, "shield": {}} | OURS
+LONG_PAD: Methods = {
+    f"pad-{measure}-4-epochs": {"defense": "pad", "diversity_measure": measure, "epochs": 4}
+    for measure in ("det", "logdet")
+}
+ADV_VARIANTS: Methods = {
+    "adv-character": {"defense": "adv", "attacks": ["deepwordbug"]},
+    "adv": {},
+    "adv-sentence": {"defense": "adv", "attacks": ["scpn"]},
+    "adv-all": {"defense": "adv", "attacks": ["deepwordbug", "textfooler", "scpn"]},
+    "pad": {},
+}
+_PAD_DEFAULTS = {"members": 3, "layer": 0, "diversity_weight": 0.1}
+
+
+@dataclass(frozen=True)
+class Group:
+    title: str
+    task: Task
+    methods: Methods
+    attacks: Sequence[str]
+    rows: int
+    varied: str | None = None
+    """The training option that an ablation varies."""
+
+    def value(self, method: str) -> float:
+        assert self.varied
+        return (_PAD_DEFAULTS | self.methods[method])[self.varied]
+
+
+def _ablations(
+    task: Task, attacks: Sequence[str], rows: int, layers: Sequence[int], weights: Sequence[float]
+) -> dict[str, Group]:
+    groups = {"adv-variants": Group("Table 3: what ADV trains on", task, ADV_VARIANTS, attacks, rows)}
+    for name, title, option, values in (
+        ("members", "Five members against three", "members", (3, 5)),
+        ("layer", "Figure 4: the plugin layer", "layer", layers),
+        ("weight", "Figure 5: the diversity weight", "diversity_weight", weights),
+    ):
+        methods: Methods = {
+            "pad" if value == _PAD_DEFAULTS[option] else f"{name}-{value}": {"defense": "pad", option: value}
+            for value in values
+        }
+        groups[name] = Group(title, task, methods, attacks, rows, option)
+    return groups
+
+
+PLANS = {
+    "reduced": {
+        "sst2": Group("SST-2, DistilBERT", SST2, ALL_METHODS, PAPER_ATTACKS, 150),
+        "mr-bert": Group("MR, BERT", PAPER_TASKS["mr-bert"], LONG_PAD | {"pad-plus": {}}, PAPER_ATTACKS, 100),
+        "mr-roberta": Group("MR, RoBERTa", PAPER_TASKS["mr-roberta"], OURS, TWO_ATTACKS, 100),
+        "snli": Group("SNLI, MiniLM", SNLI_SMALL, OURS, TWO_ATTACKS, 300),
+        "imdb": Group("IMDB, MiniLM", IMDB_SMALL, OURS, TWO_ATTACKS, 100),
+        **_ablations(SST2, TWO_ATTACKS, 150, (0, 2, 5), (0, 0.1, 1)),
+    },
+    "full": {
+        **{name: Group(name, task, ALL_METHODS | LONG_PAD, PAPER_ATTACKS, 500) for name, task in PAPER_TASKS.items()},
+        **_ablations(PAPER_TASKS["mr-bert"], PAPER_ATTACKS, 500, range(12), (0, 0.1, 0.3, 0.5, 0.7, 1)),
+    },
+}

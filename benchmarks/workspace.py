@@ -1,0 +1,92 @@
+"""The tasks and models that the benchmarks share, made on demand in one folder so that every run resumes."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from textattack_pad.results import Evaluation
+
+HUB_NAMES = {
+    "sst2": "stanfordnlp/sst2",
+    "mr": "cornell-movie-review-data/rotten_tomatoes",
+    "snli": "stanfordnlp/snli",
+    "imdb": "stanfordnlp/imdb",
+}
+TWO_ATTACKS = ("deepwordbug", "textfooler")
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    data: str
+    model: str
+    fine_tuning: dict[str, Any] | None = field(default_factory=dict)
+    """Options that make the base from `model`. None if that is a classifier already."""
+    hardening: dict[str, Any] = field(default_factory=dict)
+    """Options for every defence."""
+
+
+SST2 = Task("sst2-distilbert", "sst2", "distilbert/distilbert-base-uncased-finetuned-sst-2-english", None)
+SNLI_SMALL = Task(
+    "snli-minilm", "snli", SMALL_ENCODER, {"learning_rate": 1e-4, "num_examples": 12_000}, {"num_examples": 6000}
+)
+
+
+def data_source(name: str, split: str, data_dir: Path | None) -> str:
+    """A split of a data set, on the Hub or in `data_dir`. SST-2's validation split serves as its test set."""
+    if (name, split) == ("sst2", "test"):
+        split = "validation"
+    return str(data_dir / name / f"{split}.jsonl") if data_dir else f"{HUB_NAMES[name]}:{split}"
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--work", type=Path, default=Path("runs/benchmarks"), help="where models and results are kept")
+    parser.add_argument("--data-dir", type=Path, help="holds NAME/SPLIT.jsonl files to use in place of the Hub's")
+    return parser
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+    data_dir: Path | None
+
+    def data(self, name: str, split: str) -> str:
+        return data_source(name, split, self.data_dir)
+
+    def base(self, task: Task) -> str:
+        if task.fine_tuning is None:
+            return task.model
+        return self._trained(task, "base", task.model, {"defense": "none"} | task.fine_tuning)
+
+    def model(self, task: Task, name: str, **options: Any) -> str:
+        """The folder of a defended model. `name` is the defence too, unless `options` give one."""
+        return self._trained(task, name, self.base(task), {"defense": name} | task.hardening | options)
+
+    def evaluate(
+        self,
+        task: Task,
+        models: dict[str, Any],
+        attacks: Sequence[str],
+        rows: int,
+        report: str = "report",
+        **options: Any,
+    ) -> Evaluation:
+        """`models` against the task's base. Calls with the same `report` reuse each other's attempts."""
+        from textattack_pad import evaluate
+
+        models = {"base": self.base(task)} | models
+        output = self.folder / task.name / report
+        return evaluate(models, self.data(task.data, "test"), output, attacks=attacks, num_examples=rows, **options)
+
+    def _trained(self, task: Task, name: str, start: str, options: dict[str, Any]) -> str:
+        folder = self.folder / task.name / name
+        if not folder.exists():
+            from textattack_pad import train
+
+            length = {} if task.fine_tuning is None else {"max_length": 256 if task.data == "imdb" else 128}
+            print(train(start, self.data(task.data, "train"), folder, **length | options), flush=True)
+        return str(folder)

@@ -1,0 +1,48 @@
+"""Two CPU processes on loopback against one."""
+
+import subprocess
+import sys
+
+import torch
+
+from tests.likelihood.tiny_lm import save_tiny_lm
+from tests.tiny import TEXTS
+from textattack_pad import analyze_likelihood, evaluate, load, train
+
+
+def torchrun(*arguments):
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    command = [*launcher, "-m", "textattack_pad", *map(str, arguments)]
+    return subprocess.run(command, check=True, timeout=300, stdout=subprocess.PIPE, text=True).stdout
+
+
+def test_evaluation_is_exactly_the_same(trained_pad, reviews, tmp_path):
+    evaluate(
+        trained_pad, reviews, tmp_path / "one", attacks=["deepwordbug", "viper"], num_examples=6, min_similarity=-1
+    )
+    options = ["--attack=deepwordbug", "--attack=viper", "--num-examples=6", "--min-similarity=-1"]
+    printed = torchrun("evaluate", trained_pad, "--dataset", reviews, "--output", tmp_path / "two", *options)
+    for name in ("examples.jsonl", "summary.json"):
+        assert (tmp_path / "two" / name).read_text() == (tmp_path / "one" / name).read_text()
+    assert len(list((tmp_path / "two").glob("*/*.jsonl"))) == 2 and printed.count("Report:") == 1
+
+
+def test_training_matches(trained_base, reviews, tmp_path):
+    """The last batch has one row, which leaves the second process with none."""
+    one = train(trained_base, reviews, tmp_path / "one", defense="pad", epochs=2, num_examples=129)
+    options = ["--defense=pad", "--epochs=2", "--num-examples=129"]
+    printed = torchrun("train", "--model", trained_base, "--dataset", reviews, "--output", tmp_path / "two", *options)
+    first, second = load(tmp_path / "one"), load(tmp_path / "two")
+    assert second.model.training_record["accuracy"] == one.accuracy and printed.count("Saved to") == 1
+    torch.testing.assert_close(second.member_logits(TEXTS), first.member_logits(TEXTS), atol=0.05, rtol=0.02)
+    for name, weight in first.model.plugin_state().items():
+        if name.endswith("weight"):
+            assert (second.model.plugin_state()[name] - weight).norm() < 0.02 * weight.norm()
+
+
+def test_likelihood_is_exactly_the_same(reviews, tmp_path):
+    model = save_tiny_lm(tmp_path / "lm")
+    analyze_likelihood(model, tmp_path / "one", dataset=reviews)
+    printed = torchrun("likelihood", "--model", model, "--dataset", reviews, "--output", tmp_path / "two")
+    assert (tmp_path / "two" / "layers.csv").read_text() == (tmp_path / "one" / "layers.csv").read_text()
+    assert printed.count("Report:") == 1

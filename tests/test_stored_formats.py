@@ -1,0 +1,38 @@
+"""What a release has written must open in every later one. Never regenerate these fixtures: add a new folder."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+from textattack_pad import evaluate, load
+from textattack_pad.evaluation.attempts import Assault
+from textattack_pad.likelihood.attack_log import read_attack_logs
+
+STORED = sorted((Path(__file__).parent / "fixtures").glob("format-*"))
+
+
+@pytest.fixture(params=STORED, ids=lambda path: path.name)
+def stored(request, tmp_path, monkeypatch):
+    """The models name their base by a path from this folder."""
+    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "stored"))
+    return json.loads(Path("expected.json").read_text())
+
+
+def test_models_give_the_answers_that_they_gave(stored):
+    assert len(stored["logits"]) >= 5
+    for folder, logits in stored["logits"].items():
+        torch.testing.assert_close(
+            load(folder).member_logits(stored["texts"]), torch.tensor(logits), atol=1e-3, rtol=1e-3
+        )
+
+
+def test_an_evaluation_is_taken_up_whole(stored, monkeypatch):
+    before = json.loads(Path("report/summary.json").read_text())["results"]
+    assert read_attack_logs(Path("report/examples.jsonl"))
+    monkeypatch.setattr(Assault, "attempts", lambda *_: pytest.fail("a finished row was attacked again"))
+    results = evaluate({"base": "base", "pad": "pad"}, "rows.jsonl", "report", **stored["evaluate"]).results
+    for old, new in zip(before, results, strict=True):
+        assert all(getattr(new, name) == old[name] for name in ("model", "attack", "success_rate", "robust_accuracy"))
