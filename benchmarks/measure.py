@@ -1,4 +1,4 @@
-"""Time and memory."""
+"""Time, memory and shares."""
 
 import subprocess
 import sys
@@ -7,12 +7,20 @@ from collections.abc import Callable
 from statistics import median
 from typing import Any
 
+from textattack_pad.evaluation.statistics import interval
+from textattack_pad.reports.evaluation import with_interval
+
 # A child inherits its parent's peak memory, so a small parent stands between.
 _SMALL_PARENT = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
 """
+
+
+def percent_of(hits: int, rows: int) -> str:
+    """A percentage with its 95% interval."""
+    return with_interval(hits / rows, interval(hits, rows))
 
 
 def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:

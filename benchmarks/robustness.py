@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from measure import percent_of
 from tabulate import tabulate
 from workspace import SST2, TWO_ATTACKS, Task, Workspace, argument_parser
 
@@ -14,9 +15,8 @@ from textattack_pad.config import ATTACK_NAMES
 from textattack_pad.data import read_examples
 from textattack_pad.defenses.defense import accuracy
 from textattack_pad.ensemble.classifier import Classifier
-from textattack_pad.evaluation.statistics import interval
 from textattack_pad.host import textattack
-from textattack_pad.reports.evaluation import headline_rows, with_interval
+from textattack_pad.reports.evaluation import headline_rows
 from textattack_pad.results import Evaluation
 from textattack_pad.wrappers import textattack_dataset
 
@@ -31,9 +31,7 @@ def show_clean(space: Workspace, task: Task, models: dict[str, Any]) -> None:
         classifier = model if isinstance(model, Classifier) else load(model)
         rows = read_examples(space.data(task.data, "test"), classifier.label_names)
         share = accuracy(classifier, rows.texts, rows.labels)
-        print(
-            f"{name}: {with_interval(share, interval(round(share * len(rows)), len(rows)))} of {len(rows)} clean rows"
-        )
+        print(f"{name}: {percent_of(round(share * len(rows)), len(rows))} of {len(rows)} clean rows")
 
 
 def pad(space: Workspace) -> None:
@@ -97,9 +95,7 @@ def stock_deepwordbug(space: Workspace) -> None:
         results = textattack.Attacker(attack, textattack_dataset(rows), arguments).attack_dataset()
         robust = sum(isinstance(result, textattack.attack_results.FailedAttackResult) for result in results)
         queries = sum(result.num_queries for result in results) / len(rows)
-        print(
-            f"{name}: {with_interval(robust / len(rows), interval(robust, len(rows)))} robust, {queries:.0f} queries a row"
-        )
+        print(f"{name}: {percent_of(robust, len(rows))} robust, {queries:.0f} queries a row")
 
 
 PARTS: dict[str, Callable[[Workspace], None]] = {

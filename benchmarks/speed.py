@@ -89,6 +89,7 @@ class Bench:
         ways |= {f"our {p}": Classifier(self.classifier.model, p, MAX_LENGTH).predict for p in ("auto", "int8", "fp32")}
         for kind, texts in self.inputs():
             seconds, labels = {}, {}
+            repeats = 9 if len(texts) == 1 else 3 if len(texts) == 32 and kind != "reviews" else 1
             for way, predict in ways.items():
                 predict(texts[:2])
                 seconds[way], labels[way] = timed(
@@ -96,11 +97,12 @@ class Bench:
                     9 if len(texts) == 1 else 3 if len(texts) == 32 and kind != "reviews" else 1,
                 )
             peer = PASSES * min(seconds["transformers"], seconds["onnx"])
+            int8 = PASSES * seconds["onnx int8"] / seconds["our int8"]
             yield {
                 "input": f"{len(texts)} {kind}",
                 **{way: f"{len(texts) / (s if 'our' in way else PASSES * s):.1f}/s" for way, s in seconds.items()},
                 "default": f"{peer / seconds['our auto']:.2f}x, {same(labels['our auto'], labels['our fp32'])} same",
-                "int8": f"{PASSES * seconds['onnx int8'] / seconds['our int8']:.2f}x, {same(labels['our int8'], labels['our fp32'])} same",
+                "int8": f"{int8:.2f}x, {same(labels['our int8'], labels['our fp32'])} same",
                 "fp32": f"{peer / seconds['our fp32']:.2f}x",
             }
 

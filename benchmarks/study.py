@@ -6,13 +6,12 @@ The record keeps counts, so the study can be spread over days and machines. Dele
 import csv
 from pathlib import Path
 
+from measure import percent_of
 from study_plan import PLANS, Group
 from tabulate import tabulate
 from workspace import Workspace, argument_parser
 
-from textattack_pad.evaluation.statistics import interval
 from textattack_pad.files import staged, write_text
-from textattack_pad.reports.evaluation import with_interval
 from textattack_pad.reports.plots import color, new_figure, png_bytes, tidy
 from textattack_pad.results import ALL_ATTACKS
 
@@ -55,19 +54,18 @@ def table(name: str, group: Group, record: Record) -> str:
     for method in ("base", *group.methods):
         published = paper.get((same_family, "pad" if method.endswith("epochs") else method), {})
         counts = record.get((name, method, ALL_ATTACKS))
-        clean = _share(counts[1], counts[0]) if counts else "not run"
+        clean = percent_of(counts[1], counts[0]) if counts else "not run"
         cells = [method, f"{published.get('clean', '-')} / {clean}"]
         for attack in (*group.attacks, ALL_ATTACKS):
             counts = record.get((name, method, attack))
-            ours = f"{_share(counts[2], counts[0])} / **{_share(counts[3], counts[0])}**" if counts else "not run"
+            ours = (
+                f"{percent_of(counts[2], counts[0])} / **{percent_of(counts[3], counts[0])}**" if counts else "not run"
+            )
             cells.append(f"{published.get(attack, '-')} / {ours}")
         rows.append(cells)
     body = tabulate(rows, ["Method", "Clean", *group.attacks, "All attacks"], "github", disable_numparse=True)
-    return f"### {group.title}\n\n`{name}`: {group.task.name}, {group.rows} rows. The paper's figures are for {same_family}.\n\n{body}\n"
-
-
-def _share(hits: int, rows: int) -> str:
-    return with_interval(hits / rows, interval(hits, rows))
+    note = f"Group `{name}`: {group.task.name}, {group.rows} rows. The paper's figures are for {same_family}."
+    return f"### {group.title}\n\n{note}\n\n{body}\n"
 
 
 def plot(name: str, group: Group, record: Record, image: Path) -> None:
