@@ -92,10 +92,7 @@ class Bench:
             repeats = 9 if len(texts) == 1 else 3 if len(texts) == 32 and kind != "reviews" else 1
             for way, predict in ways.items():
                 predict(texts[:2])
-                seconds[way], labels[way] = timed(
-                    partial(predict, texts),
-                    9 if len(texts) == 1 else 3 if len(texts) == 32 and kind != "reviews" else 1,
-                )
+                seconds[way], labels[way] = timed(partial(predict, texts), repeats)
             peer = PASSES * min(seconds["transformers"], seconds["onnx"])
             int8 = PASSES * seconds["onnx int8"] / seconds["our int8"]
             yield {

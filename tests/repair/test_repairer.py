@@ -104,10 +104,11 @@ def test_one_planted_foreign_word_does_not_switch_the_repair_off():
 
 
 def test_domain_words_are_kept_and_become_corrections():
-    domain = Repairer.fit(["we run the site on nginx", "the nginx proxy is down again"])
-    assert REPAIRER.repair("please restart the nginx now") != "please restart the nginx now"
-    assert domain.repair("please restart the nginx now") == "please restart the nginx now"
-    assert domain.repair("please restart the ngnix now") == "please restart the nginx now"
+    domain = Repairer.fit(["we run the site on pytest", "the pytest proxy is down again"])
+    assert REPAIRER.repair("please restart the nginx now") == "please restart the nginx now"  # too short to guess at
+    assert REPAIRER.repair("please restart the pytest now") != "please restart the pytest now"
+    assert domain.repair("please restart the pytest now") == "please restart the pytest now"
+    assert domain.repair("please restart the pytset now") == "please restart the pytest now"
 
 
 def test_the_tokenizers_words_are_kept():

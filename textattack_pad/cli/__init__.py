@@ -1,5 +1,6 @@
 """The `textattack-pad` command. Commands import torch and textattack only once they run."""
 
+import os
 from typing import Any
 
 import click
@@ -24,6 +25,7 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Harden a Hugging Face text classifier against adversarial text, and measure how robust it is."""
+    os.environ.setdefault("USE_TF", "0")  # or transformers imports TensorFlow wherever it is installed
 
 
 main.add_command(train.command)

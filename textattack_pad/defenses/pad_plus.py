@@ -68,7 +68,7 @@ class PADPlus(PAD):
             logits = member(inputs_embeds=embeddings, **inputs).logits[None]
         clean = mean_cross_entropy(logits, labels)
         slope, *gradients = torch.autograd.grad(clean, [embeddings, *weights], materialize_grads=True)
-        linear = sum((weight * gradient).sum() for weight, gradient in zip(weights, gradients, strict=True))
+        linear = torch.stack([(w * gradient).sum() for w, gradient in zip(weights, gradients, strict=True)]).sum()
         clean = clean.detach() + linear - linear.detach()  # the same value and gradient, without a second pass
 
         attacked = classifier.encode(self._substitute(texts, embeddings, slope, embed, chance))
@@ -85,7 +85,7 @@ class PADPlus(PAD):
     def after_training(self, classifier: Classifier, held_out: Examples) -> None:
         """Weaken the shared deltas until clean accuracy is back within the tolerance."""
         before = _right(classifier.base_classifier(), held_out)
-        outputs = [delta.up.detach() for delta in classifier.model.get_submodule("adapter").children()]
+        outputs = [delta.get_parameter("up").detach() for delta in classifier.model.get_submodule("adapter").children()]
         trained = [weight.clone() for weight in outputs]
         for strength in _ADAPTER_STRENGTHS:
             for weight, full in zip(outputs, trained, strict=True):

@@ -38,7 +38,7 @@ class BaseReference:
 def fingerprint(model: torch.nn.Module) -> str:
     """A hash of every weight as float32. It catches mix-ups; it is no signature."""
     hashes = [
-        xxhash.xxh3_128_digest(weight.detach().float().cpu().contiguous().numpy()) for weight in model.parameters()
+        xxhash.xxh3_128_digest(weight.detach().float().cpu().contiguous().numpy().data) for weight in model.parameters()
     ]
     return xxhash.xxh3_128_hexdigest(b"".join(sorted(hashes)))  # transformers may rename or reorder its modules
 

@@ -17,6 +17,8 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 Kernel = Callable[[Tensor], Tensor]
 
 _TYPICAL_ROWS = 512  # only a hint for the packed layout
+_GELU: tuple[str, list[float], str] = ("gelu", [], "none")  # name, scalars and approximation of a fused operation
+_NO_ACTIVATION: tuple[str, list[float], str] = ("none", [], "")
 _GELU_FLOOR = -0.172
 _GELU_ZERO = 12  # the level that stands for 0, leaving the lower ones to negative values
 _ONEDNN = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
@@ -62,7 +64,7 @@ def float_kernel(
         return lambda x: F.gelu(F.linear(x, weight, bias)) if gelu else F.linear(x, weight, bias)
     if pack:
         weight = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
-    fused = ("gelu", [], "none") if gelu else ("none", [], "")
+    fused = _GELU if gelu else _NO_ACTIVATION
     product = torch.ops.mkldnn._linear_pointwise.default
     return lambda x: product(x, weight, bias, *fused)
 
@@ -74,7 +76,7 @@ def _int8_product(weight: Tensor, bias: Tensor | None, gelu: bool) -> Callable[[
     packed = torch.ops.onednn.qlinear_prepack((weight / scales[:, None]).round_().to(torch.int8), None)
     zeros = torch.zeros(len(scales), dtype=torch.long)
     bias = None if bias is None else bias.detach().float()
-    fused = ("gelu", [], "none") if gelu else ("none", [], "")
+    fused = _GELU if gelu else _NO_ACTIVATION
     operator = torch.ops.onednn.qlinear_pointwise.default
 
     def product(steps: Tensor, step: float, zero: int) -> Tensor:

@@ -40,7 +40,7 @@ class PADEnsemble(DefendedModel):
         if config.adapter_rank:
             table = self.base.get_input_embeddings()
             self._adapted.append(next(path for path, module in self.base.named_modules() if module is table))
-            self.adapter.append(EmbeddingDelta(*table.weight.shape, 2 * config.adapter_rank))
+            self.adapter.append(EmbeddingDelta(table.num_embeddings, table.embedding_dim, 2 * config.adapter_rank))
         self.to(base.device, torch.float32).eval()
 
     def member_models(self) -> list[Any]:

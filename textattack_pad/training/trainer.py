@@ -20,6 +20,7 @@ from textattack_pad.host import textattack
 from textattack_pad.processes import Processes
 from textattack_pad.text import Text, fields, from_fields
 from textattack_pad.training.batches import shuffled_batches
+from textattack_pad.training.memory import release_freed_memory
 from textattack_pad.training.progress import Progress, ProgressFile
 from textattack_pad.wrappers import PADModelWrapper
 
@@ -28,6 +29,7 @@ Batch = tuple[list[Text], Tensor, Tensor]
 
 _PASS_TOKENS = 2048  # a batch of long texts goes through in parts of this size, which bounds memory
 _MIN_VALIDATIONS = 4
+_RELEASE_INTERVAL = 8
 _SMOOTHING = 0.9
 
 
@@ -168,6 +170,8 @@ class PADTrainer(textattack.Trainer):
                     self._keep_if_best(progress, weights)
                     if saved and progress.step < total and rank == 0:
                         saved.save(progress, weights, optimizer)
+                if progress.step % _RELEASE_INTERVAL == 0:
+                    release_freed_memory()
                 bar.set_postfix(self._shown, refresh=False)
                 bar.update()
 
