@@ -1,10 +1,12 @@
 """The noisy channel's settings, in nats. They were tuned on training rows; benchmarks/repair.py measures them."""
 
 # Explaining a word as a damaged form of another
-FURTHER_EDIT = 2.5  # each edit after the first; every edit also pays for the choice of its position
-NEW_LETTER = 4.0  # an edit that brought in a letter could have brought in any other
+FURTHER_EDIT = 4.5  # each edit after the first; every edit also pays for the choice of its position
+NEW_LETTER = 2.5  # an edit that brought in a letter could have brought in any other
 FUNCTION_WORD = -7.5  # attackers seldom bother with words of a higher log share,
 FUNCTION_WORD_DISCOUNT = 0.3  # so this much of the excess doesn't count
+PIVOT_WORD = 1.5  # but they do aim at a negation or a contrast, which gets this bonus
+OUTSIDE_DOMAIN = 2.5  # proposing a word that a large set of training texts lacks
 GREEK_LETTER = 0.3  # a lone α that stands for "a"
 LOST_SPACE = 7.0
 STRAY_SPACE = 7.0

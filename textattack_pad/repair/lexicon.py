@@ -19,6 +19,7 @@ _SUFFIXES = (  # each with the ending that it replaces
     *((suffix, "y") for suffix in ("ier", "iest", "ily", "iness")),
     *((suffix, "e") for suffix in ("ing", "able", "ably")),
 )
+_PIVOT_WORDS = frozenset(("but", "not", "no", "nor", "never", "too"))
 _SHORTEST_STEM = 4
 _CACHED_PAIRS = 32_768
 
@@ -31,7 +32,8 @@ class Lexicon:
         self.affinity = lru_cache(_CACHED_PAIRS)(self._affinity)
         self._general = english.word_shares()
         self._domain_size = size = sum(domain.words.values())
-        weight = _MAX_DOMAIN_WEIGHT * size / (size + _HALF_WEIGHT_WORDS)
+        self._domain_confidence = size / (size + _HALF_WEIGHT_WORDS)
+        weight = _MAX_DOMAIN_WEIGHT * self._domain_confidence
         self.log_shares = dict.fromkeys(domain.familiar, -costs.THESAURUS_WORD)
         self.log_shares.update({word: math.log((1 - weight) * share) for word, share in self._general.items()})
         self.log_shares.update(dict.fromkeys(domain.tokenizer_words, -costs.TOKENIZER_WORD))
@@ -50,11 +52,18 @@ class Lexicon:
         """The words that may be proposed: no lone letters, clitics or punctuation."""
         return NeighbourIndex(
             {
-                word: share
+                word: self._target_share(word, share)
                 for word, share in self.log_shares.items()
                 if share > floor and (1 < len(word) <= MAX_WORD_LENGTH or word in "ai") and word[0] != "'"
             }
         )
+
+    def _target_share(self, word: str, share: float) -> float:
+        """The log share, corrected for how likely an attacker is to damage `word`."""
+        if word in _PIVOT_WORDS:
+            return share + costs.PIVOT_WORD
+        outside = 0 if word in self.domain.words else self._domain_confidence * costs.OUTSIDE_DOMAIN
+        return share - outside - costs.FUNCTION_WORD_DISCOUNT * max(share - costs.FUNCTION_WORD, 0)
 
     def is_common(self, word: str) -> bool:
         return self.log_shares.get(word, -math.inf) > COMMON

@@ -28,8 +28,7 @@ class NeighbourIndex:
         lengths = np.fromiter(map(len, words), dtype=np.int64)
         self._words = np.array(words, dtype=object)
         self._starts = np.searchsorted(lengths, np.arange(2 * MAX_WORD_LENGTH)).tolist()
-        shares = np.fromiter(map(log_shares.__getitem__, words), dtype=np.float64)
-        self._log_shares = shares - costs.FUNCTION_WORD_DISCOUNT * np.maximum(shares - costs.FUNCTION_WORD, 0)
+        self._log_shares = np.fromiter(map(log_shares.__getitem__, words), dtype=np.float64)
         self._position_costs = np.log(lengths)
         self._letter_sets = _letter_sets(words)
 
