@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -98,8 +99,20 @@ def stock_deepwordbug(space: Workspace) -> None:
         print(f"{name}: {percent_of(robust, len(rows))} robust, {queries:.0f} queries a row")
 
 
+def scpn_examples(space: Workspace) -> None:
+    """Fifty successes to read. They are rare, so the rows that the base is least sure of go first."""
+    victim = PADModelWrapper.from_pretrained(SST2.model)
+    rows = read_examples(space.data("sst2", "test"), victim.classifier.label_names)
+    rows = rows.take(victim(rows.texts).amax(dim=1).argsort().tolist())
+    results = map(build_attack("scpn", victim).attack, rows.texts, rows.labels)
+    for result in islice((r for r in results if isinstance(r, textattack.attack_results.SuccessfulAttackResult)), 50):
+        template = result.perturbed_result.attacked_text.attack_attrs["template"]
+        print(template, result.original_text(), result.perturbed_text(), sep=" | ", flush=True)
+
+
 PARTS: dict[str, Callable[[Workspace], None]] = {
-    part.__name__.replace("_", "-"): part for part in (pad, diversity, pad_plus, two_edits, ablation, stock_deepwordbug)
+    part.__name__.replace("_", "-"): part
+    for part in (pad, diversity, pad_plus, two_edits, ablation, stock_deepwordbug, scpn_examples)
 }
 
 if __name__ == "__main__":

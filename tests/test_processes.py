@@ -18,7 +18,7 @@ def torchrun(*arguments):
 
 def test_evaluation_is_exactly_the_same(trained_pad, reviews, tmp_path):
     evaluate(
-        trained_pad, reviews, tmp_path / "one", attacks=["deepwordbug", "viper"], num_examples=6, min_similarity=-1
+        trained_pad, reviews, tmp_path / "one", attacks=["deepwordbug", "viper"], num_examples=6, min_similarity=-1.0
     )
     options = ["--attack=deepwordbug", "--attack=viper", "--num-examples=6", "--min-similarity=-1"]
     printed = torchrun("evaluate", trained_pad, "--dataset", reviews, "--output", tmp_path / "two", *options)

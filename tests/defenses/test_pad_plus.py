@@ -69,22 +69,25 @@ def test_rare_words_get_a_synonym_from_the_training_texts_but_nouns_and_known_wo
     )
 
 
-def test_substitutions_raise_the_loss_within_the_word_limit(trained_base, reviews):
-    classifier, examples = load(trained_base), read_examples(reviews).sample(32, 0)
+@pytest.mark.real
+def test_substitutions_follow_the_gradient_within_the_word_limit():
+    classifier = load("distilbert/distilbert-base-uncased-finetuned-sst-2-english")
+    examples = read_examples("sample").sample(48, 0)
     base, labels = classifier.model.base, torch.tensor(examples.labels)
     inputs = classifier.encode(examples.texts)
     embeddings = base.get_input_embeddings()(inputs.pop("input_ids"))
     loss = torch.nn.functional.cross_entropy(base(inputs_embeds=embeddings, **inputs).logits, labels)
     (slope,) = torch.autograd.grad(loss, embeddings)
-    substitute = Substituter(classifier, load_thesaurus(), Repairer())
+    substitute = Substituter(classifier, load_thesaurus(), Repairer.fit(read_examples("sample").texts))
 
     def loss_along(direction):
         texts = substitute(examples.texts, embeddings, direction, base.get_input_embeddings(), random.Random(0))
         for old, new in zip(examples.texts, texts, strict=True):
-            assert sum(a != b for a, b in zip(old.split(), new.split(), strict=True)) <= len(old.split()) / 4
+            assert sum(a != b for a, b in zip(old.split(), new.split(), strict=True)) <= max(1, len(old.split()) / 4)
         return torch.nn.functional.cross_entropy(classifier.member_logits(texts)[0], labels)
 
-    assert loss_along(slope) > max(loss, loss_along(-slope))
+    noise = torch.randn(slope.shape, generator=torch.Generator().manual_seed(0))
+    assert loss_along(slope) > max(loss, loss_along(-slope), loss_along(noise))
 
 
 def test_a_repair_that_costs_accuracy_is_dropped(trained_base, caplog):

@@ -92,10 +92,10 @@ def test_the_report_shows_changes_and_keeps_markup_as_text(trained_base, reviews
     rows = read_examples(reviews).sample(3, 0)
     rows = replace(rows, texts=[f"{text} {markup}" for text in rows.texts])
     classifier = load(trained_base, max_length=13)  # the markup lies past the cut, so it is never edited
-    evaluate({markup: classifier}, rows, tmp_path, **QUICK)
+    evaluate({"<b>mine": classifier}, rows, tmp_path, **QUICK)
     with chromium() as browser:
         open_page(browser, tmp_path / "report.html")
-        assert browser.title == "Robustness report" and markup in texts(browser, ".headline td")
+        assert browser.title == "Robustness report" and "<b>mine" in texts(browser, ".headline td")
         assert texts(browser, "ins") and any(markup in text for text in texts(browser, ".example p"))
 
 
