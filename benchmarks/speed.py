@@ -65,6 +65,7 @@ class Bench:
     folder: str
     bulk_reviews: int
     attacked_rows: int
+    training_rows: int
 
     @cached_property
     def classifier(self) -> Classifier:
@@ -142,7 +143,7 @@ class Bench:
     def training(self) -> Iterator[Row]:
         """One epoch from the same start. Our time includes the warm-up and the validations."""
         rows = read_examples(self.space.data(self.task.data, "train"), self.classifier.label_names)
-        rows, held_out = rows.sample(700, 1).split(60, 0)
+        rows, held_out = rows.sample(self.training_rows + 60, 1).split(60, 0)
         for way in ("plain loop", "ours"):
             torch.manual_seed(0)
             classifier = Classifier(PADEnsemble.from_base(self.space.base(self.task)))
@@ -209,12 +210,15 @@ if __name__ == "__main__":
     parser.add_argument("--parts", nargs="*", choices=(*PARTS, "pad_plus"), default=PARTS)
     parser.add_argument("--bulk-reviews", type=int, default=1000, help="how many IMDB reviews make the largest input")
     parser.add_argument("--attacked-rows", type=int, default=20)
+    parser.add_argument("--training-rows", type=int, default=640)
     options = parser.parse_args()
     workspace = Workspace(options.work, options.data_dir)
     folders = {name: workspace.model(TASKS[name], "pad") for name in options.models}
     print(f"{os.cpu_count()} cores, {torch.get_num_threads()} threads")
     for model, model_folder in folders.items():
-        bench = Bench(workspace, TASKS[model], model_folder, options.bulk_reviews, options.attacked_rows)
+        bench = Bench(
+            workspace, TASKS[model], model_folder, options.bulk_reviews, options.attacked_rows, options.training_rows
+        )
         for part in options.parts:
             for row in getattr(bench, part)():
                 print(model, part, *(f"{name}: {value}" for name, value in row.items()), sep=" | ", flush=True)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.tiny import FAMILIES, FAST_FAMILIES, TEXTS, WORDS, tiny_classifier, tiny_ensemble
 from textattack_pad.ensemble import fast
 from textattack_pad.ensemble.classifier import Classifier
-from textattack_pad.ensemble.kernels import int8_kernel
+from textattack_pad.ensemble.kernels import int8_kernel, int8_kernel_after_gelu
 from textattack_pad.ensemble.voting import vote
 
 sentences = st.lists(st.sampled_from([*WORDS, "xyzzy", "[PAD]", "?"]), max_size=70).map(" ".join)
@@ -71,6 +71,25 @@ def test_the_int8_product_is_close(dtype):
     torch.testing.assert_close(
         int8_kernel(linear.weight, linear.bias)(x.to(dtype)).float(), linear(x), atol=0.06, rtol=0
     )
+
+
+@pytest.mark.skipif(not torch.cpu._is_vnni_supported(), reason="needs VNNI")
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_int8_products_survive_outlying_features_and_tokens(dtype):
+    torch.manual_seed(0)
+    linear, norm, x = torch.nn.Linear(64, 32), torch.nn.LayerNorm(64), torch.randn(16, 64)
+    norm.weight.data[3], linear.weight.data[:, 3] = 16, linear.weight.data[:, 3] / 64
+    wide, tall = x.clone(), torch.nn.functional.gelu(x)
+    wide[:, 3] *= 64
+    tall[0] = 100 * tall[0].abs()
+    kernels = (
+        int8_kernel(linear.weight, linear.bias, after_norm=norm),
+        int8_kernel_after_gelu(linear.weight, linear.bias),
+    )
+    for kernel, inputs in zip(kernels, (wide, tall), strict=True):
+        torch.testing.assert_close(
+            kernel(inputs.to(dtype, copy=True))[1:].float(), linear(inputs)[1:], atol=0.06, rtol=0
+        )
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")

@@ -105,7 +105,7 @@ class FastMembers:
         self._head_activation = layout.head_activation
         kernels: dict[Any, Kernel] = {}  # members share a kernel wherever they share a module
 
-        def linear(module: Any, gelu: bool = False, after_gelu: bool = False) -> Kernel:
+        def linear(module: Any, gelu: bool = False, after_gelu: bool = False, after_norm: Any = None) -> Kernel:
             if module not in kernels:
                 weight, bias = module.weight, module.bias
                 if not int8:
@@ -113,7 +113,7 @@ class FastMembers:
                 elif after_gelu:
                     kernels[module] = int8_kernel_after_gelu(weight, bias)
                 else:
-                    kernels[module] = int8_kernel(weight, bias, gelu)
+                    kernels[module] = int8_kernel(weight, bias, gelu, after_norm)
             return kernels[module]
 
         def norm(module: Any) -> Kernel:
@@ -126,7 +126,7 @@ class FastMembers:
                 base.config.num_attention_heads,
                 *(linear(find(name)) for name in (query, key, layout.value, layout.attention_output)),
                 norm(find(layout.attention_norm)),
-                linear(find(layout.expand), gelu=True),
+                linear(find(layout.expand), gelu=True, after_norm=find(layout.attention_norm)),
                 linear(find(layout.contract), after_gelu=True),
                 norm(find(layout.output_norm)),
             )  # type: ignore[call-arg]
@@ -165,6 +165,11 @@ class FastMembers:
         for layer in layers:
             batch = layer(batch, first_token_only=layer is layers[-1])
         return batch.hidden.float()
+
+    def backbone(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+        """As `RandomModel.backbone`."""
+        first_token = self.first_token(self.start(inputs), 0)
+        return first_token, self.head(first_token)[0]
 
     def head(self, first_token: Tensor) -> tuple[Tensor, Tensor]:
         """Logits `[texts, classes]`, and their certainty `[texts]`.

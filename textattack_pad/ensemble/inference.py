@@ -1,8 +1,8 @@
 """Running a model's members on tokenized rows, as cheaply as the question allows."""
 
 import threading
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import torch
@@ -46,35 +46,33 @@ class Inference:
         With `until_decided`, members that can't change a row's vote are skipped, and give NaN.
         `draw` picks a random model's noise; None averages over it.
         """
-        logits = torch.empty(self._model.config.members, len(rows), self._model.base.config.num_labels)
-        for batch in length_batches([row_length(row) for row in rows], BATCH_TOKENS.get(self.device.type, 1024)):
-            inputs = self._encoder.pad([rows[i] for i in batch], self.device)
-            if isinstance(self._model, RandomModel):
-                backbone = partial(self._fast_backbone, precision) if self._covered else self._model.backbone
-                logits[0, batch] = self._model.answer(inputs, backbone, draw).float().cpu()
-            elif self._covered:
-                logits[:, batch] = self._fast_logits(inputs, precision, until_decided).cpu()
-            else:
-                logits[:, batch] = self._model(**inputs).logits.float().cpu()
-        return logits
-
-    def _fast_backbone(self, precision: str, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
-        """`RandomModel.backbone` on the fast path. Its noise outweighs rounding, so nothing is rechecked."""
-        engine = self._engine(torch.float32 if precision == "fp32" else half_dtype(self.device))
-        first_token = engine.first_token(engine.start(inputs), 0)
-        return first_token, engine.head(first_token)[0]
-
-    def _fast_logits(self, inputs: Mapping[str, Tensor], precision: str, until_decided: bool) -> Tensor:
+        model = self._model
         int8 = precision == "int8" and self.device.type == "cpu" and has_fast_int8()
         dtype = torch.float32 if precision == "fp32" else half_dtype(self.device)
-        logits, certainty = self._run(self._engine(dtype, int8), inputs, until_decided)
-        if int8 or dtype != torch.float32:
-            # Negated, so that an overflow's NaN counts as a close call.
-            close = ~(certainty >= CLOSE_CALL["int8" if int8 else "auto"])
-            if close.any():
-                exact = self._engine(torch.float32, pack=False)  # used too rarely to earn a copy of the weights
-                logits[:, close] = self._run(exact, {name: x[close] for name, x in inputs.items()}, until_decided)[0]
+        engine = self._engine(dtype, int8) if self._covered and rows else None
+        logits = torch.empty(model.config.members, len(rows), model.base.config.num_labels)
+        close: list[int] = []
+        for batch, inputs in self._batches(rows, range(len(rows))):
+            if isinstance(model, RandomModel):  # its noise outweighs rounding, so nothing is rechecked
+                logits[0, batch] = model.answer(inputs, engine.backbone if engine else model.backbone, draw).cpu()
+            elif engine:
+                answers, certainty = self._run(engine, inputs, until_decided)
+                logits[:, batch] = answers.cpu()
+                # Negated, so that an overflow's NaN counts as a close call.
+                close += compress(batch, (~(certainty >= CLOSE_CALL["int8" if int8 else "auto"])).tolist())
+            else:
+                logits[:, batch] = model(**inputs).logits.float().cpu()
+        if close and (int8 or dtype != torch.float32):
+            exact = self._engine(torch.float32, pack=False)  # used too rarely to earn a copy of the weights
+            for batch, inputs in self._batches(rows, close):
+                logits[:, batch] = self._run(exact, inputs, until_decided)[0].cpu()
         return logits
+
+    def _batches(self, rows: Sequence[Row], indices: Sequence[int]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
+        lengths = [row_length(rows[index]) for index in indices]
+        for positions in length_batches(lengths, BATCH_TOKENS.get(self.device.type, 1024)):
+            batch = [indices[position] for position in positions]
+            yield batch, self._encoder.pad([rows[index] for index in batch], self.device)
 
     def _run(
         self, engine: fast.FastMembers, inputs: Mapping[str, Tensor], until_decided: bool

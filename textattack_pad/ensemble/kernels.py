@@ -8,6 +8,7 @@ They have no gradient.
 import platform
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -19,6 +20,7 @@ Kernel = Callable[[Tensor], Tensor]
 _TYPICAL_ROWS = 512  # only a hint for the packed layout
 _GELU: tuple[str, list[float], str] = ("gelu", [], "none")  # name, scalars and approximation of a fused operation
 _NO_ACTIVATION: tuple[str, list[float], str] = ("none", [], "")
+_SHRINK = 1.5  # outlying features grow faster than their norm's weights do
 _GELU_FLOOR = -0.172
 _GELU_ZERO = 12  # the level that stands for 0, leaving the lower ones to negative values
 _ONEDNN = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
@@ -87,11 +89,21 @@ def _int8_product(weight: Tensor, bias: Tensor | None, gelu: bool) -> Callable[[
     return product
 
 
-def int8_kernel(weight: Tensor, bias: Tensor | None, gelu: bool = False) -> Kernel:
-    """`float_kernel` in 8 bits, with one scale for each call's inputs."""
-    product = _int8_product(weight, bias, gelu)
+def int8_kernel(weight: Tensor, bias: Tensor | None, gelu: bool = False, after_norm: Any = None) -> Kernel:
+    """`float_kernel` in 8 bits, with one scale for each call's inputs.
+
+    A few features dwarf the rest. Given the layer norm that makes them, their size is moved into the weights.
+    """
+    shrink = None
+    if after_norm is not None:
+        size = after_norm.weight.detach().abs() + after_norm.bias.detach().abs()
+        shrink = (
+            (-_SHRINK * (size / size.median()).clamp_min(1).log2()).round().exp2()
+        )  # powers of 2 are exact in any float
+    product = _int8_product(weight if shrink is None else weight / shrink, bias, gelu)
 
     def kernel(x: Tensor) -> Tensor:
+        x = x if shrink is None else x * shrink.to(x.dtype)
         lowest, highest = torch.aminmax(x)
         low, high = min(lowest.item(), 0.0), max(highest.item(), 1e-6)
         step = (high - low) / 250  # the spare levels absorb rounding, so nothing needs clamping
