@@ -36,7 +36,7 @@ TASKS = {
         "mr-bert-brief",
         "mr",
         "google-bert/bert-base-uncased",
-        {"num_examples": 1000, "epochs": 2},
+        {"num_examples": 1000, "epochs": 2, "max_length": 512},
         {"num_examples": 640, "epochs": 1},
     ),
 }

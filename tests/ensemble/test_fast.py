@@ -1,3 +1,4 @@
+import random
 from functools import cache
 
 import pytest
@@ -55,6 +56,16 @@ def test_it_follows_changes_to_the_weights():
     classifier.model.plugin_state()["plugins.1.key.weight"].zero_()
     after = classifier.member_logits(TEXTS)
     assert torch.equal(before[0], after[0]) and not torch.allclose(before[1], after[1])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_close_calls_keep_their_float32_labels(seed):
+    """The head's bias puts the boundary in the thick of the texts."""
+    chance = random.Random(seed)
+    texts = [" ".join(chance.choices(WORDS, k=8)) for _ in range(1000)]
+    classifier = Classifier(tiny_ensemble())
+    classifier.model.base.classifier.bias.detach().sub_(classifier.member_logits(texts).mean(dim=(0, 1)))
+    assert classifier.predict(texts) == Classifier(classifier.model, "fp32").predict(texts)
 
 
 def test_a_decided_vote_skips_the_last_member():

@@ -2,10 +2,10 @@
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress
 from typing import Any
 
 import torch
+from more_itertools import chunked
 from torch import Tensor
 
 from textattack_pad.ensemble import fast
@@ -13,10 +13,14 @@ from textattack_pad.ensemble.kernels import half_dtype, has_fast_int8
 from textattack_pad.ensemble.plain_model import PlainModel
 from textattack_pad.ensemble.random_model import RandomModel
 from textattack_pad.ensemble.tokens import Row, TextEncoder, length_batches, row_length
+from textattack_pad.ensemble.voting import vote
 
 BATCH_TOKENS = {"cpu": 1024, "cuda": 16384, "mps": 4096}
 CLOSE_CALL = {"auto": 0.04, "int8": 0.1}
 """A low-precision answer with less certainty than this is computed again in float32. See docs/speed.md."""
+ERROR_MARGIN = {"auto": 4, "int8": 1.5}
+"""Unless its certainty is this many times the largest error among the closer calls."""
+_ERRORS_SEEN = 16
 
 _BUILDING = threading.Lock()
 
@@ -51,22 +55,33 @@ class Inference:
         dtype = torch.float32 if precision == "fp32" else half_dtype(self.device)
         engine = self._engine(dtype, int8) if self._covered and rows else None
         logits = torch.empty(model.config.members, len(rows), model.base.config.num_labels)
-        close: list[int] = []
+        certainty = torch.ones(len(rows))
         for batch, inputs in self._batches(rows, range(len(rows))):
             if isinstance(model, RandomModel):  # its noise outweighs rounding, so nothing is rechecked
                 logits[0, batch] = model.answer(inputs, engine.backbone if engine else model.backbone, draw).cpu()
             elif engine:
-                answers, certainty = self._run(engine, inputs, until_decided)
-                logits[:, batch] = answers.cpu()
-                # Negated, so that an overflow's NaN counts as a close call.
-                close += compress(batch, (~(certainty >= CLOSE_CALL["int8" if int8 else "auto"])).tolist())
+                logits[:, batch], certainty[batch] = (x.cpu() for x in self._run(engine, inputs, until_decided))
             else:
                 logits[:, batch] = model(**inputs).logits.float().cpu()
-        if close and (int8 or dtype != torch.float32):
-            exact = self._engine(torch.float32, pack=False)  # used too rarely to earn a copy of the weights
-            for batch, inputs in self._batches(rows, close):
-                logits[:, batch] = self._run(exact, inputs, until_decided)[0].cpu()
+        if engine and (int8 or dtype != torch.float32):
+            self._recheck(rows, logits, certainty.nan_to_num(0), "int8" if int8 else "auto", until_decided)
         return logits
+
+    def _recheck(
+        self, rows: Sequence[Row], logits: Tensor, certainty: Tensor, precision: str, until_decided: bool
+    ) -> None:
+        """Overwrite close calls with their float32 logits, closest first, until the rest are clear of the errors seen."""
+        close = certainty.argsort(stable=True)[: int((certainty < CLOSE_CALL[precision]).sum())]
+        errors: list[float] = []
+        for group in chunked(close.tolist(), _ERRORS_SEEN):
+            if len(errors) >= _ERRORS_SEEN and certainty[group[0]] > ERROR_MARGIN[precision] * max(errors):
+                break
+            exact = self._engine(torch.float32, pack=False)  # used too rarely to earn a copy of the weights
+            for batch, inputs in self._batches(rows, group):
+                answers, sureness = (x.cpu() for x in self._run(exact, inputs, until_decided))
+                shifts = certainty[batch] - sureness.where(vote(answers) == vote(logits[:, batch]), -sureness)
+                errors += shifts[certainty[batch] > 0].abs().tolist()  # a tied vote says nothing of the error
+                logits[:, batch] = answers
 
     def _batches(self, rows: Sequence[Row], indices: Sequence[int]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
         lengths = [row_length(rows[index]) for index in indices]
