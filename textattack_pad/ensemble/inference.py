@@ -70,7 +70,7 @@ class Inference:
     def _recheck(
         self, rows: Sequence[Row], logits: Tensor, certainty: Tensor, precision: str, until_decided: bool
     ) -> None:
-        """Overwrite close calls with their float32 logits, closest first, until the rest are clear of the errors seen."""
+        """Give close calls their float32 logits, closest first, until the rest are clear of the errors seen."""
         close = certainty.argsort(stable=True)[: int((certainty < CLOSE_CALL[precision]).sum())]
         errors: list[float] = []
         for group in chunked(close.tolist(), _ERRORS_SEEN):
