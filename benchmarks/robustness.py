@@ -80,7 +80,7 @@ def ablation(space: Workspace) -> None:
         "one member": _part_of(folder),
         "pad-plus": folder,
     }
-    show(space.evaluate(SST2, models, TWO_ATTACKS, 150, worst_case_only=True))
+    show(space.evaluate(SST2, models, TWO_ATTACKS, 100, worst_case_only=True))
     show_clean(space, SST2, models)
 
 

@@ -73,7 +73,7 @@ PLANS = {
         "sst2": Group("SST-2, DistilBERT", SST2, ALL_METHODS, PAPER_ATTACKS, 150),
         "mr-bert": Group("MR, BERT", PAPER_TASKS["mr-bert"], LONG_PAD | {"pad-plus": {}}, PAPER_ATTACKS, 100),
         "mr-roberta": Group("MR, RoBERTa", PAPER_TASKS["mr-roberta"], OURS, TWO_ATTACKS, 100),
-        "snli": Group("SNLI, MiniLM", SNLI_SMALL, OURS, TWO_ATTACKS, 300),
+        "snli": Group("SNLI, MiniLM", SNLI_SMALL, OURS, TWO_ATTACKS, 150),
         "imdb": Group("IMDB, MiniLM", IMDB_SMALL, OURS, TWO_ATTACKS, 100),
         **_ablations(SST2, TWO_ATTACKS, 150, (0, 2, 5), (0, 0.1, 1)),
     },
