@@ -46,6 +46,7 @@ def test_predict_shows_repairs(hardened):
     "text",
     [
         "Order AB12-X9 from Dr. Okonkwo cost $4.50 on 2024-03-01",
+        "I saw Gump with Nair, Ricci and Behan today",
         "the patient has tachycardia and takes metformin",
         "see https://exmaple.com/flim or call os.getcwd",
         "la película es muy aburrida y lenta",

@@ -103,9 +103,9 @@ def _capital_is_an_edit(unedited: Option, option: Option, uses_capitals: bool) -
     if option.word[0] == unedited.word[0] or unedited.text.isupper():
         return False
     rest = unedited.word[1:]
-    # Many short names are two edits from some word.
-    max_other_edits = int(not uses_capitals or len(rest) >= _LONG_WORD or not unedited.text.istitle())
-    return min(OSA.distance(rest, option.word), OSA.distance(rest, option.word[1:])) <= max_other_edits
+    if uses_capitals and len(rest) < _LONG_WORD and unedited.text.istitle():  # most short names resemble some word
+        return False
+    return min(OSA.distance(rest, option.word), OSA.distance(rest, option.word[1:])) <= 1
 
 
 def _rejoined(text: str, sentence: list[Placed], lexicon: Lexicon) -> list[Placed]:
