@@ -1,4 +1,4 @@
-"""Time and peak memory of the commands at a usual size and at ten times that: the table in docs/limits.md."""
+"""Time and peak memory of the commands at a usual size and at ten times that."""
 
 import json
 import tempfile
