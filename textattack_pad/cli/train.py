@@ -1,5 +1,6 @@
 """`textattack-pad train`"""
 
+import os
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
@@ -57,6 +58,9 @@ def command(
 
     Run the same command again to resume.
     """
+    for cache in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "64")  # by default, a thousand CPU kernels are kept, which takes over a gigabyte
+
     from textattack_pad.processes import Processes
     from textattack_pad.training.run import train
 
