@@ -112,10 +112,9 @@ def _harmless_parts(repairer: Repairer, classifier: Classifier, *sets: Examples)
     labels = [label for examples in sets for label in examples.labels[:_REPAIR_CHECK_ROWS]]
     base, repaired = classifier.base_classifier(), classifier.base_classifier()
     plain = repairer.with_familiar_words({})
-    candidates = {"Spelling repair": plain, "Character folding": plain.with_parts(spelling=False)}
-    for part, candidate in (
-        {"Replacing rare words": repairer} | candidates if repairer.domain.familiar else candidates
-    ).items():
+    candidates = {"Replacing rare words": repairer} if repairer.domain.familiar else {}
+    candidates |= {"Spelling repair": plain, "Character folding": plain.with_parts(spelling=False)}
+    for part, candidate in candidates.items():
         repaired.model.repairer = candidate
         changed = [index for index, text in enumerate(repaired.prepare(texts)) if text != texts[index]]
         before, after = (

@@ -97,9 +97,8 @@ def int8_kernel(weight: Tensor, bias: Tensor | None, gelu: bool = False, after_n
     shrink = None
     if after_norm is not None:
         size = after_norm.weight.detach().abs() + after_norm.bias.detach().abs()
-        shrink = (
-            (-_SHRINK * (size / size.median()).clamp_min(1).log2()).round().exp2()
-        )  # powers of 2 are exact in any float
+        # Powers of 2 are exact in any float.
+        shrink = (-_SHRINK * (size / size.median()).clamp_min(1).log2()).round().exp2()
     product = _int8_product(weight if shrink is None else weight / shrink, bias, gelu)
 
     def kernel(x: Tensor) -> Tensor:
@@ -117,9 +116,8 @@ def int8_kernel_after_gelu(weight: Tensor, bias: Tensor) -> Kernel:
     product, bias = _int8_product(weight, None, gelu=False), bias.detach()
 
     def kernel(x: Tensor) -> Tensor:
-        bits = x.view(
-            torch.int16 if x.itemsize == 2 else torch.int32
-        )  # positive floats sort as integers do, but slower
+        # Positive floats are ordered as their bits are, and integers compare faster.
+        bits = x.view(torch.int16 if x.itemsize == 2 else torch.int32)
         highest = bits.amax(dim=1, keepdim=True).view(x.dtype).float()
         scale = ((250 - _GELU_ZERO) / highest.clamp_min(1e-6)).clamp_max(_GELU_ZERO / -_GELU_FLOOR).to(x.dtype)
         return product(x.mul_(scale), 1.0, _GELU_ZERO).div_(scale).add_(bias.to(x.dtype))

@@ -59,9 +59,8 @@ class Assault:
                     attempt = attempts["adaptive"]  # labels are the same under every view
                 else:
                     attempt = self._search(self.recipes[view], blank)
-            except (
-                Exception
-            ) as error:  # one row must not end a run of hours; it is reported, and never counts as robust
+            except Exception as error:
+                # One row must not end a run of hours. It is reported, and never counts as robust.
                 attempt = replace(blank, outcome="error", error=f"{type(error).__name__}: {first_line(error)}")
             attempts[view] = replace(attempt, view=view)
             if self.is_done(list(attempts.values())):

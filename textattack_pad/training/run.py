@@ -105,8 +105,8 @@ def train(
     result = TrainResult(output, len(examples), len(held_out), best.accuracy, base_accuracy, best.diversity)
     if defended:
         defended.training_record |= {name: v for name, v in asdict(result).items() if name != "output"}
-    with processes.first_goes_first():
-        if processes.rank == 0:
-            classifier.model.save_pretrained(output, overwrite)
-            remove_unfinished(unfinished)
+    if processes.rank == 0:
+        classifier.model.save_pretrained(output, overwrite)
+        remove_unfinished(unfinished)
+    processes.wait_for_all()
     return result
