@@ -1,4 +1,7 @@
-"""Time and peak memory of the commands at a usual size and at ten times that."""
+"""Time and peak memory of the commands at a usual size and at ten times that: the table of docs/limits.md.
+
+The base is tiny, so that the costs around the model show.
+"""
 
 import json
 import tempfile
@@ -6,36 +9,37 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from measure import process_cost
-from workspace import SNLI_SMALL, SST2, Workspace, argument_parser
+from workspace import IMDB_TINY, TINY_ENCODER, Task, Workspace, argument_parser
 
 from textattack_pad.data import read_examples
 
+SST2_TINY = Task("sst2-bert-tiny", "sst2", TINY_ENCODER, {"learning_rate": 3e-4}, {"num_examples": 640})
 
-def numbered_rows(source: str, count: int, file: Path) -> Path:
+
+def numbered_sentences(space: Workspace, count: int, file: Path) -> Path:
     """`count` distinct rows, so that nothing is saved on repeats."""
-    rows = read_examples(source)
+    rows = read_examples(space.data("sst2", "train"))
     with file.open("w") as lines:
         for number, (text, label) in enumerate(islice(cycle(zip(rows.texts, rows.labels, strict=True)), count)):
-            print(json.dumps({"premise": text[0], "hypothesis": f"{text[1]} {number}", "label": label}), file=lines)
+            print(json.dumps({"text": f"{text} {number}", "label": label}), file=lines)
     return file
 
 
 def predict(space: Workspace, scratch: Path, count: int) -> list[object]:
-    rows = numbered_rows(space.data("snli", "train"), count, scratch / "rows.jsonl")
-    return [space.model(SNLI_SMALL, "pad"), "--dataset", rows]
+    return [space.model(SST2_TINY, "pad-plus"), "--dataset", numbered_sentences(space, count, scratch / "rows.jsonl")]
 
 
 def train(space: Workspace, scratch: Path, count: int) -> list[object]:
-    rows = numbered_rows(space.data("snli", "train"), count, scratch / "rows.jsonl")
-    return ["--defense", "pad", "--model", space.base(SNLI_SMALL), "--dataset", rows, "--output", scratch / "out"]
+    rows = numbered_sentences(space, count, scratch / "rows.jsonl")
+    return ["--model", space.base(SST2_TINY), "--dataset", rows, "--epochs", 1, "--output", scratch / "out"]
 
 
 def evaluate(space: Workspace, scratch: Path, count: int) -> list[object]:
-    options = ["--attack", "viper", "--max-length", 256, "--num-examples", count, "--output", scratch / "out"]
-    return [space.model(SST2, "pad"), "--dataset", space.data("imdb", "test"), "--worst-case-only", *options]
+    options = ["--attack", "deepwordbug", "--worst-case-only", "--num-examples", count, "--output", scratch / "out"]
+    return [space.model(IMDB_TINY, "pad"), "--dataset", space.data("imdb", "test"), *options]
 
 
-SIZES = {predict: 10_000, train: 6700, evaluate: 1}
+SIZES = {predict: 10_000, train: 6700, evaluate: 4}
 
 if __name__ == "__main__":
     parser = argument_parser(__doc__)

@@ -68,6 +68,11 @@ def table(name: str, group: Group, record: Record) -> str:
     return f"### {group.title}\n\n{note}\n\n{body}\n"
 
 
+def list_of_groups(groups: dict[str, Group]) -> str:
+    rows = [(f"`{name}`", group.title, group.task.name, ", ".join(group.methods)) for name, group in groups.items()]
+    return f"### Groups not run\n\n{tabulate(rows, ['Group', 'Experiment', 'Base', 'Methods'], 'github')}\n"
+
+
 def plot(name: str, group: Group, record: Record, image: Path) -> None:
     figure = new_figure(6, 3.2)
     axes, values = figure.subplots(), [group.value(method) for method in group.methods]
@@ -86,13 +91,17 @@ def plot(name: str, group: Group, record: Record, image: Path) -> None:
 
 def write_page(page: Path, plan: dict[str, Group], record: Record) -> None:
     """Replace everything below the heading of the tables."""
-    sections = []
+    sections, started = [], {name for name, _, _ in record}
     for name, group in plan.items():
+        if name not in started:
+            continue
         sections.append(table(name, group, record))
         if group.varied and all((name, method, ALL_ATTACKS) in record for method in group.methods):
             image = f"images/{page.stem}-{name}.png"
             plot(name, group, record, page.parent / image)
             sections.append(f"![{group.title}]({image})\n")
+    if waiting := {name: group for name, group in plan.items() if name not in started}:
+        sections.append(list_of_groups(waiting))
     prose = page.read_text().partition(TABLES_HEADING)[0] if page.exists() else ""
     write_text(page, "\n".join([prose + TABLES_HEADING, *sections]))
 

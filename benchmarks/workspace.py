@@ -16,6 +16,7 @@ HUB_NAMES = {
 }
 TWO_ATTACKS = ("deepwordbug", "textfooler")
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+TINY_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ SST2 = Task("sst2-distilbert", "sst2", "distilbert/distilbert-base-uncased-finet
 SNLI_SMALL = Task(
     "snli-minilm", "snli", SMALL_ENCODER, {"learning_rate": 1e-4, "num_examples": 12_000}, {"num_examples": 6000}
 )
+IMDB_TINY = Task("imdb-bert-tiny", "imdb", TINY_ENCODER, {"learning_rate": 3e-4}, {"num_examples": 2000})
 
 
 def data_source(name: str, split: str, data_dir: Path | None) -> str:

@@ -29,9 +29,9 @@ def test_an_ablation_makes_its_base_and_is_tabled_and_plotted(study, tiny_base, 
     )
     methods = {"pad": {}, "layer-1": {"defense": "pad", "layer": 1}}
     group, record = study.Group("Layers", task, methods, ["deepwordbug", "viper"], 3, "layer"), {}
-    study.write_page(tmp_path / "study.md", {"layer": group}, record)
-    assert "not run" in (tmp_path / "study.md").read_text()
     for method in methods:
+        study.write_page(tmp_path / "study.md", {"layer": group}, record)
+        assert "not run" in (tmp_path / "study.md").read_text()
         record |= study.measure(study.Workspace(tmp_path / "work", tmp_path), "layer", group, method)
     study.write_record(tmp_path / "record.csv", record)
     study.write_page(tmp_path / "study.md", {"layer": group}, study.read_record(tmp_path / "record.csv"))

@@ -129,10 +129,11 @@ def test_dne_weights_a_draw_by_its_cubed_lead():
     torch.testing.assert_close(weighted_by_confidence(draws), expected)
 
 
-def test_dnes_ascent_raises_the_loss(trained_base, reviews):
-    defense, classifier = prepared("dne", trained_base, reviews)
+def test_dnes_ascent_raises_the_loss(tiny_base, reviews):
+    defense, classifier = prepared("dne", tiny_base, reviews)
+    defense.hulls[5:, 2:4] = torch.tensor([7, 16])
     step = defense.step(classifier, ["a slow film", "the slow plot was good"] * 4, torch.tensor([0, 1] * 4))
-    assert step.loss.item() > 2 * step.cross_entropy
+    assert step.loss.item() - step.cross_entropy > 1.1 * step.cross_entropy
 
 
 def test_shield_mixes_as_its_paper_says():

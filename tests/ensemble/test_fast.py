@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.tiny import FAMILIES, FAST_FAMILIES, TEXTS, WORDS, tiny_classifier, tiny_ensemble
 from textattack_pad.ensemble import fast
 from textattack_pad.ensemble.classifier import Classifier
-from textattack_pad.ensemble.kernels import int8_kernel, int8_kernel_after_gelu
+from textattack_pad.ensemble.kernels import has_fast_int8, int8_kernel, int8_kernel_after_gelu
 from textattack_pad.ensemble.voting import vote
 
 sentences = st.lists(st.sampled_from([*WORDS, "xyzzy", "[PAD]", "?"]), max_size=70).map(" ".join)
@@ -74,7 +74,7 @@ def test_a_decided_vote_skips_the_last_member():
     assert agreed.any() and logits[2, :, 0].isnan().tolist() == agreed.tolist()
 
 
-@pytest.mark.skipif(not torch.cpu._is_vnni_supported(), reason="needs VNNI")
+@pytest.mark.skipif(not has_fast_int8(), reason="needs AVX2")
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_the_int8_product_is_close(dtype):
     torch.manual_seed(0)
@@ -84,7 +84,7 @@ def test_the_int8_product_is_close(dtype):
     )
 
 
-@pytest.mark.skipif(not torch.cpu._is_vnni_supported(), reason="needs VNNI")
+@pytest.mark.skipif(not has_fast_int8(), reason="needs AVX2")
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_int8_products_survive_outlying_features_and_tokens(dtype):
     torch.manual_seed(0)
@@ -101,6 +101,16 @@ def test_int8_products_survive_outlying_features_and_tokens(dtype):
         torch.testing.assert_close(
             kernel(inputs.to(dtype, copy=True))[1:].float(), linear(inputs)[1:], atol=0.06, rtol=0
         )
+
+
+@pytest.mark.skipif(not has_fast_int8(), reason="needs AVX2")
+@pytest.mark.parametrize("rows", [1, 8, 600])
+def test_int8_sums_never_saturate(rows):
+    """Every input is at the top level, and the weights are as large as their neighbours allow."""
+    torch.manual_seed(0)
+    alone, x = torch.tensor([1.0, 0, 0, 1]).repeat(96), torch.ones(rows, 384)
+    weight = torch.stack([alone, -alone, alone.roll(1), torch.tensor([1.0, 0]).repeat(192), torch.ones(384)])
+    torch.testing.assert_close(int8_kernel(weight, None)(x), x @ weight.T, atol=0, rtol=0.01)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")

@@ -109,6 +109,25 @@ def test_a_changed_model_or_setting_and_a_foreign_folder_are_refused(trained_pad
         evaluate(trained_base, reviews, tmp_path, **QUICK)
 
 
+@pytest.mark.parametrize("pattern", ["run.json", "*.jsonl"])
+@pytest.mark.parametrize("content", ['{"format_ver\n', "[]\n", '[{"model": 1}]\n'])
+def test_a_damaged_journal_is_named_and_the_report_is_kept(trained_base, reviews, tmp_path, pattern, content):
+    options = QUICK | {"num_examples": 1}
+    evaluate(trained_base, reviews, tmp_path, **options)
+    before, damaged = examples(tmp_path), next((tmp_path / "attack-journal").glob(pattern))
+    damaged.write_text(content)
+    with pytest.raises(PADError, match=f"{damaged.name} is missing or damaged"):
+        evaluate(trained_base, reviews, tmp_path, **options)
+    assert examples(tmp_path) == before
+
+
+def test_attempts_without_their_conditions_are_not_taken_up(trained_base, reviews, tmp_path):
+    evaluate(trained_base, reviews, tmp_path, **QUICK)
+    (tmp_path / "attack-journal" / "run.json").unlink()
+    with pytest.raises(PADError, match="is missing or damaged"):
+        evaluate(trained_base, reviews, tmp_path, max_words=0.5, **QUICK)
+
+
 @pytest.mark.parametrize("budget", [1, 2])
 def test_a_spent_budget_is_no_win(trained_base, reviews, tmp_path, budget):
     evaluation = evaluate(trained_base, reviews, tmp_path, **QUICK | {"attacks": ["deepwordbug"]}, query_budget=budget)

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from textattack_pad.config import PADConfig, TrainSettings
 from textattack_pad.data import Examples, Source, read_examples
+from textattack_pad.ensemble.backprop import head_only_view
 from textattack_pad.ensemble.classifier import Classifier
 from textattack_pad.ensemble.defended_model import DefendedModel
 from textattack_pad.ensemble.kernels import mixed_precision
@@ -86,8 +87,9 @@ class Defense(ABC):
 
 def plain_step(classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
     """Cross-entropy alone."""
+    base = classifier.model.base
     with mixed_precision(classifier.device):
-        logits = classifier.model(**classifier.encode(texts)).logits
+        logits = head_only_view(base, base)(**classifier.encode(texts)).logits[None]
     loss = mean_cross_entropy(logits, labels)
     return Step(loss, logits, loss.item())
 

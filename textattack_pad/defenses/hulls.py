@@ -8,9 +8,10 @@ from torch import Tensor
 
 from textattack_pad.data.stopwords import STOPWORDS
 from textattack_pad.data.synonyms import load_thesaurus
+from textattack_pad.ensemble.backprop import head_only_view
 from textattack_pad.ensemble.classifier import Classifier
 from textattack_pad.ensemble.dne_model import ABSENT, HULL_SIZE, mixed_embeddings
-from textattack_pad.ensemble.tokens import whole_words
+from textattack_pad.ensemble.tokens import preferring_embeddings, whole_words
 
 
 def synonym_hulls(classifier: Classifier) -> Tensor:
@@ -39,4 +40,4 @@ def hull_weights(log_weights: Tensor, hulls: Tensor) -> Tensor:
 def logits_in_hulls(base: Any, inputs: Mapping[str, Tensor], hulls: Tensor, weights: Tensor) -> Tensor:
     """`base`'s logits with each token's embedding replaced by a mixture of its hull's."""
     embeddings = mixed_embeddings(base.get_input_embeddings().weight, hulls, weights.float())
-    return base(inputs_embeds=embeddings, **{name: x for name, x in inputs.items() if name != "input_ids"}).logits
+    return head_only_view(base, base)(**preferring_embeddings({**inputs, "inputs_embeds": embeddings})).logits

@@ -1,4 +1,4 @@
-"""Views of a frozen model that are quicker to train plugins through."""
+"""Views of a model that are quicker to train through."""
 
 from typing import Any
 

@@ -17,7 +17,7 @@ from transformers.utils import cached_file
 from textattack_pad import __version__
 from textattack_pad.config import PADConfig
 from textattack_pad.ensemble.base_model import BaseReference, fingerprint, load_base
-from textattack_pad.ensemble.pretrained import explained_loading, explained_saving
+from textattack_pad.ensemble.pretrained import explained_loading
 from textattack_pad.errors import ModelError, OutputError, SettingError, first_line
 from textattack_pad.files import staged, write_json
 from textattack_pad.repair import Repairer
@@ -206,7 +206,7 @@ def check_destination(folder: Path, overwrite: bool) -> None:
 def new_folder(folder: Path, overwrite: bool) -> Iterator[Path]:
     """Yield a draft that becomes `folder` once it is complete."""
     check_destination(folder, overwrite)
-    with staged(folder) as draft, explained_saving(folder):
+    with staged(folder) as draft:
         draft.mkdir()
         (draft / WRAPPER_FILE).write_text(_WRAPPER, encoding="utf-8")
         yield draft

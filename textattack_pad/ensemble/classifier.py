@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from more_itertools import chunked
@@ -122,8 +123,11 @@ class Classifier:
 
     def base_classifier(self) -> "Classifier":
         """The undefended base, with the same length limit."""
-        base = self.model.undefended() if isinstance(self.model, DefendedModel) else self.model.base
-        return Classifier(PlainModel(base, self.tokenizer), self.precision, self.encoder.max_length)
+        return self.with_model(self.model.undefended() if isinstance(self.model, DefendedModel) else self.model.base)
+
+    def with_model(self, plain: Any) -> "Classifier":
+        """A loaded Hugging Face classifier, with this one's tokenizer, precision and length limit."""
+        return Classifier(PlainModel(plain, self.tokenizer), self.precision, self.encoder.max_length)
 
 
 def _checked(text: Text) -> Text:

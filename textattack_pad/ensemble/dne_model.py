@@ -34,6 +34,7 @@ def weighted_by_confidence(probabilities: Tensor) -> Tensor:
 class DNEModel(RandomModel):
     kind = "dne"
     retrains = True
+    passes = DRAWS
 
     def __init__(self, base: Any, tokenizer: Any = None, config: PADConfig | None = None) -> None:
         super().__init__(base, tokenizer, config)
@@ -43,12 +44,11 @@ class DNEModel(RandomModel):
         """For each token: itself, its synonyms, and then `ABSENT`."""
 
     def answer(self, inputs: Mapping[str, Tensor], backbone: Backbone, draw: int | None) -> Tensor:
-        hulls, table = self.hulls[inputs["input_ids"]], self.base.get_input_embeddings().weight
-        answers = [
-            backbone({**inputs, "inputs_embeds": mixed_embeddings(table, hulls, weights.to(table.dtype))})[1]
-            for weights in self.mixing_weights(inputs, draw)
-        ]
-        return weighted_by_confidence(torch.stack(answers).softmax(dim=-1)).clamp_min(1e-30).log()
+        weights, table = self.mixing_weights(inputs, draw).transpose(0, 1), self.base.get_input_embeddings().weight
+        copies = {name: x.repeat_interleave(weights.shape[1], dim=0) for name, x in inputs.items()}
+        embeddings = mixed_embeddings(table, self.hulls[copies["input_ids"]], weights.flatten(0, 1).to(table.dtype))
+        answers = backbone(copies | {"inputs_embeds": embeddings})[1].unflatten(0, weights.shape[:2])
+        return weighted_by_confidence(answers.transpose(0, 1).softmax(dim=-1)).clamp_min(1e-30).log()
 
     def mixing_weights(self, inputs: Mapping[str, Tensor], draw: int | None) -> Tensor:
         """`[DRAWS, texts, L, HULL_SIZE]`. Normalised exponentials are Dirichlet with concentration 1."""

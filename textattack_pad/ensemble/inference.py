@@ -85,7 +85,8 @@ class Inference:
 
     def _batches(self, rows: Sequence[Row], indices: Sequence[int]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
         lengths = [row_length(rows[index]) for index in indices]
-        for positions in length_batches(lengths, BATCH_TOKENS.get(self.device.type, 1024)):
+        passes = self._model.passes if isinstance(self._model, RandomModel) else 1
+        for positions in length_batches(lengths, BATCH_TOKENS.get(self.device.type, 1024) // passes):
             batch = [indices[position] for position in positions]
             yield batch, self._encoder.pad([rows[index] for index in batch], self.device)
 

@@ -32,8 +32,8 @@ def has_fast_bf16() -> bool:
 
 
 def has_fast_int8() -> bool:
-    """Whether this CPU has VNNI. Without it, int8 products can saturate."""
-    return _ONEDNN and torch.cpu._is_vnni_supported()
+    """Whether this CPU multiplies 8-bit integers faster than floats."""
+    return _ONEDNN and torch.cpu._is_avx2_supported()
 
 
 def half_dtype(device: torch.device) -> torch.dtype:
@@ -74,7 +74,11 @@ def float_kernel(
 def _int8_product(weight: Tensor, bias: Tensor | None, gelu: bool) -> Callable[[Tensor, float, int], Tensor]:
     """The product with int8 weights, a scale per output, of inputs given as multiples of a step. It overwrites them."""
     weight = weight.detach().float()
-    scales = weight.abs().amax(dim=1).clamp_min(1e-12) / 127
+    largest = weight.abs().amax(dim=1)
+    if not torch.cpu._is_vnni_supported():
+        # The products of each two neighbours are then summed in 16 bits, so their weights' sum must fit as well.
+        largest = largest.maximum(weight.unfold(1, 2, 2).sum(dim=2).abs().amax(dim=1))
+    scales = largest.clamp_min(1e-12) / 127
     packed = torch.ops.onednn.qlinear_prepack((weight / scales[:, None]).round_().to(torch.int8), None)
     zeros = torch.zeros(len(scales), dtype=torch.long)
     bias = None if bias is None else bias.detach().float()

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 from safetensors import SafetensorError
 
-from textattack_pad.errors import ModelError, OutputError, first_line
+from textattack_pad.errors import ModelError, first_line
 
 
 def best_device() -> torch.device:
@@ -40,15 +39,6 @@ def explained_loading(name: str) -> Iterator[None]:
             f"Can't load the model {name!r}: {first_line(error)} "
             "Give the name of a model on the Hugging Face Hub, or a folder that holds one."
         ) from error
-
-
-@contextmanager
-def explained_saving(target: Path) -> Iterator[None]:
-    """safetensors reports a full disk in an exception of its own."""
-    try:
-        yield
-    except (OSError, SafetensorError) as error:
-        raise OutputError(f"Can't write {target}: {first_line(error)}. Free some space, and run again.") from error
 
 
 def load_pretrained(

@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from typing import ClassVar
 
 import torch
 import xxhash
 from torch import Tensor
 
 from textattack_pad.ensemble.defended_model import DefendedModel
+from textattack_pad.ensemble.tokens import preferring_embeddings
 
 Backbone = Callable[[Mapping[str, Tensor]], tuple[Tensor, Tensor]]
 
@@ -18,14 +20,16 @@ class RandomModel(DefendedModel, ABC):
     Draw 0 is what the model serves. Other numbers give fresh noise, and None gives scores averaged over the noise.
     """
 
+    passes: ClassVar[int] = 1
+    """How many times the base reads each text."""
+
     @abstractmethod
     def answer(self, inputs: Mapping[str, Tensor], backbone: Backbone, draw: int | None) -> Tensor:
         """Logits `[texts, classes]`. `backbone` is the method of that name, or a faster form of it."""
 
     def backbone(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
-        """The base's last hidden state of the first token, and its logits. `inputs_embeds` outranks `input_ids`."""
-        given = {name: x for name, x in inputs.items() if name != "input_ids" or "inputs_embeds" not in inputs}
-        output = self.base(**given, output_hidden_states=True, return_dict=True)
+        """The base's last hidden state of the first token, and its logits."""
+        output = self.base(**preferring_embeddings(inputs), output_hidden_states=True, return_dict=True)
         return output.hidden_states[-1][:, 0].float(), output.logits.float()
 
     def generators(self, inputs: Mapping[str, Tensor], draw: int) -> list[torch.Generator]:

@@ -1,7 +1,7 @@
 """Turning texts into model inputs."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -89,3 +89,8 @@ def length_batches(lengths: Sequence[int], max_tokens: int) -> Iterator[list[int
         batch.append(index)
     if batch:
         yield batch
+
+
+def preferring_embeddings(inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """`inputs` without `input_ids` if they have `inputs_embeds`, since transformers refuses the two together."""
+    return {name: x for name, x in inputs.items() if name != "input_ids" or "inputs_embeds" not in inputs}

@@ -2,11 +2,13 @@
 
 import json
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from textattack_pad.errors import OutputError
-from textattack_pad.files import check_writable, write_json
+from textattack_pad.files import check_writable, explained_writing, write_json
 from textattack_pad.results import FORMAT_VERSION, Attempt
 
 Key = tuple[str, str, int]
@@ -30,12 +32,13 @@ class Journal:
         self._own_file = self._folder / f"{uuid.uuid4().hex}.jsonl"
         manifest = self._folder / "run.json"
         known: dict[str, str] = {}
-        if manifest.exists() and any(self._folder.glob("*.jsonl")):
-            saved = json.loads(manifest.read_text(encoding="utf-8"))
-            if saved["format_version"] > FORMAT_VERSION:
-                raise OutputError(f"{output} was written by a newer release. Upgrade textattack-pad.")
-            known = saved["models"]
-            changed = [name for name, value in conditions.items() if saved["conditions"].get(name, value) != value]
+        if any(self._folder.glob("*.jsonl")):
+            with _explained_damage(manifest, "Restore it, or choose a new folder."):
+                saved = json.loads(manifest.read_text(encoding="utf-8"))
+                if saved["format_version"] > FORMAT_VERSION:
+                    raise OutputError(f"{output} was written by a newer release. Upgrade textattack-pad.")
+                known, earlier = saved["models"], saved["conditions"]
+            changed = [name for name, value in conditions.items() if earlier.get(name, value) != value]
             changed += [f"model {name}" for name, weights in models.items() if known.get(name, weights) != weights]
             if changed:
                 raise OutputError(
@@ -48,7 +51,10 @@ class Journal:
         """Everything finished so far. Where a key was tried again, the result with no error and more views stands."""
         finished: dict[Key, list[Attempt]] = {}
         for path in sorted(self._folder.glob("*.jsonl")):
-            with path.open(encoding="utf-8") as lines:
+            with (
+                _explained_damage(path, "Delete it, and its rows are attacked again."),
+                path.open(encoding="utf-8") as lines,
+            ):
                 for line in filter(lambda line: line.endswith("\n"), lines):
                     attempts = [_attempt(record) for record in json.loads(line)]
                     key = attempts[0].model, attempts[0].attack, attempts[0].row
@@ -56,8 +62,16 @@ class Journal:
         return finished
 
     def append(self, attempts: list[Attempt]) -> None:
-        with self._own_file.open("a", encoding="utf-8") as file:
+        with explained_writing(self._own_file), self._own_file.open("a", encoding="utf-8") as file:
             file.write(json.dumps([vars(attempt) for attempt in attempts]) + "\n")
+
+
+@contextmanager
+def _explained_damage(path: Path, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise OutputError(f"{path} is missing or damaged. {remedy}") from error
 
 
 def has_error(attempts: list[Attempt]) -> bool:

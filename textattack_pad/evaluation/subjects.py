@@ -36,6 +36,7 @@ class Subject:
     base: "Subject | None" = None
     """The model that it is compared with, and whose adversarial examples are transferred to it."""
     _answers: dict[tuple[int | None, Text], Tensor] = field(default_factory=dict)
+    _checked: dict[Text, int] = field(default_factory=dict)
 
     @property
     def is_random(self) -> bool:
@@ -58,9 +59,16 @@ class Subject:
         self._answers.clear()
 
     def checked_label(self, text: Text) -> int:
-        """The deployed model's answer, computed afresh in float32. For a random one, its commonest over fresh draws."""
-        prepared, draws = self.classifier.prepare([text]), _CHECKING_DRAWS if self.is_random else [0]
-        return mode(int(vote(self.classifier.prepared_logits(prepared, "fp32", True, draw))) for draw in draws)
+        """The deployed model's answer to the text alone, in float32. For a random one, its commonest over new draws."""
+        if text not in self._checked:
+            prepared, draws = self.classifier.prepare([text]), _CHECKING_DRAWS if self.is_random else [0]
+            precision, labels = self.classifier.precision if self.is_random else "fp32", []
+            for draw in draws:
+                labels.append(int(vote(self.classifier.prepared_logits(prepared, precision, True, draw))))
+                if 2 * labels.count(labels[-1]) > len(draws):
+                    break
+            self._checked[text] = mode(labels)
+        return self._checked[text]
 
 
 class Victim(textattack.models.wrappers.ModelWrapper):

@@ -12,7 +12,6 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from textattack_pad.defenses.defense import Validation
-from textattack_pad.ensemble.pretrained import explained_saving
 from textattack_pad.errors import OutputError
 from textattack_pad.evaluation.journal import JOURNAL_FOLDER
 from textattack_pad.files import staged
@@ -42,7 +41,7 @@ class ProgressFile:
         for index, state in optimizer.state_dict()["state"].items():
             tensors |= {f"{index}/{name}": value for name, value in state.items()}
         facts = {"step": progress.step, "best_step": progress.best_step, "best": asdict(progress.best), "rates": rates}
-        with staged(self.path) as draft, explained_saving(self.path):
+        with staged(self.path) as draft:
             save_file(tensors, draft, metadata={"run": self.run, "progress": json.dumps(facts)})
 
     def restore(self, weights: dict[str, Tensor], optimizer: torch.optim.Optimizer) -> Progress:

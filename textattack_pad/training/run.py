@@ -69,8 +69,9 @@ def train(
         LOG.warning(note)
 
     defended = classifier.model if isinstance(classifier.model, DefendedModel) else None
-    base_accuracy = accuracy(classifier.base_classifier(), held_out.texts, held_out.labels) if defended else None
-    if base_accuracy is not None:
+    base_accuracy = None
+    if defended:
+        base_accuracy = accuracy(classifier.with_model(defended.base), held_out.texts, held_out.labels)
         require_better_than_chance(base_accuracy, held_out)
 
     unfinished = output.resolve().with_name(f"{output.resolve().name}.unfinished")
