@@ -36,6 +36,11 @@ def test_the_command_line_lists_every_defence():
     assert tuple(DEFENSES) == DEFENSE_NAMES
 
 
+def test_characters_that_the_output_cannot_encode_are_spelled_out(tiny_pad):
+    result = CliRunner(charset="cp1252").invoke(main, ["predict", str(tiny_pad), "café ☃"], catch_exceptions=False)
+    assert result.stdout.endswith("café \\u2603\n")
+
+
 def test_predict_gives_one_row_for_each_text(tiny_pad, reviews):
     rows = [json.loads(line) for line in run("predict", tiny_pad, *TEXTS, "--json", "--all-votes").stdout.splitlines()]
     assert [row["label"] for row in rows] == load(tiny_pad).predict(TEXTS)

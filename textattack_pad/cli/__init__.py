@@ -1,6 +1,8 @@
 """The `textattack-pad` command. Commands import torch and textattack only once they run."""
 
+import io
 import os
+import sys
 from typing import Any
 
 import click
@@ -26,6 +28,8 @@ class _Commands(click.Group):
 def main() -> None:
     """Harden a Hugging Face text classifier against adversarial text, and measure how robust it is."""
     os.environ.setdefault("USE_TF", "0")  # or transformers imports TensorFlow wherever it is installed
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe's encoding lacks most characters
 
 
 main.add_command(train.command)
