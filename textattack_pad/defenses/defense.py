@@ -10,7 +10,6 @@ from torch.nn import functional as F
 
 from textattack_pad.config import PADConfig, TrainSettings
 from textattack_pad.data import Examples, Source, read_examples
-from textattack_pad.ensemble.backprop import head_only_view
 from textattack_pad.ensemble.classifier import Classifier
 from textattack_pad.ensemble.defended_model import DefendedModel
 from textattack_pad.ensemble.kernels import mixed_precision
@@ -87,9 +86,8 @@ class Defense(ABC):
 
 def plain_step(classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
     """Cross-entropy alone."""
-    base = classifier.model.base
     with mixed_precision(classifier.device):
-        logits = head_only_view(base, base)(**classifier.encode(texts)).logits[None]
+        logits = classifier.model(**classifier.encode(texts)).logits
     loss = mean_cross_entropy(logits, labels)
     return Step(loss, logits, loss.item())
 
