@@ -17,6 +17,13 @@ SMALL_RATE = {"learning_rate": 1e-4}
 SST2_SMALL = Task("sst2-minilm-l3", "sst2", "sentence-transformers/paraphrase-MiniLM-L3-v2", SMALL_RATE)
 # ADV's attacks on the training rows are slow where they paraphrase.
 SST2_SMALL_BRIEF = replace(SST2_SMALL, name="sst2-minilm-l3-brief", hardening={"num_examples": 1200})
+MR_ROBERTA_BRIEF = Task(
+    "mr-roberta-brief",
+    "mr",
+    ENCODERS["roberta"],
+    {"num_examples": 3000, "epochs": 1, "batch_size": 16},
+    {"num_examples": 2000},
+)
 
 Methods = dict[str, dict[str, Any]]
 """Training options by name."""
@@ -87,7 +94,7 @@ PLANS = {
         "sst2-adv": Group(TABLE_3, SST2, ADV_VARIANTS, TWO_ATTACKS, 150),
         **_ablations("sst2", SST2, TWO_ATTACKS, 150, (0, 2, 5), (0, 0.1, 1)),
         "mr-bert": Group("MR, BERT", PAPER_TASKS["mr-bert"], LONG_PAD | {"pad-plus": {}}, PAPER_ATTACKS, 100),
-        "mr-roberta": Group("MR, RoBERTa", PAPER_TASKS["mr-roberta"], OURS, TWO_ATTACKS, 100),
+        "mr-roberta": Group("MR, RoBERTa", MR_ROBERTA_BRIEF, OURS, TWO_ATTACKS, 100),
         "snli": Group("SNLI, MiniLM", SNLI_SMALL, OURS, TWO_ATTACKS, 150),
         "imdb": Group("IMDB, BERT-Tiny", IMDB_TINY, OURS, TWO_ATTACKS, 100),
     },

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+from unittest.mock import Mock
 
 import pytest
 from click.testing import CliRunner
@@ -89,6 +90,25 @@ def test_other_work_is_not_overwritten(tiny_lm, tmp_path, no_report):
     for foreign in (tmp_path, tmp_path / "out" / "report.html"):
         with pytest.raises(OutputError, match="other work"):
             analyze_likelihood(tiny_lm, foreign, dataset=SENTENCES, overwrite=True)
+
+
+@pytest.mark.parametrize("stage", ["stored_scores", "write_layer_report"])
+def test_a_stopped_overwrite_keeps_the_earlier_report(tiny_lm, tmp_path, monkeypatch, no_report, stage):
+    def files():
+        return {path.name: path.read_bytes() for path in tmp_path.iterdir() if path.name != "scores"}
+
+    analyze_likelihood(tiny_lm, tmp_path, dataset=SENTENCES)
+    for name in ("report.html", "edits.csv"):
+        (tmp_path / name).write_text("earlier")
+    before = files()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(f"textattack_pad.reports.likelihood_run.{stage}", Mock(side_effect=KeyboardInterrupt))
+        analyze_likelihood(tiny_lm, tmp_path, dataset=SENTENCES, seed=1, overwrite=True)
+    assert files() == before
+    with pytest.raises(OutputError, match="--overwrite"):
+        analyze_likelihood(tiny_lm, tmp_path, dataset=SENTENCES, seed=1)
+    analyze_likelihood(tiny_lm, tmp_path, dataset=SENTENCES, seed=1, overwrite=True)
+    assert files().keys() == {"report.html", "likelihood_run.json"} and files()["report.html"] == b""
 
 
 def test_an_unfit_model_is_refused_before_any_work(tiny_lm, tiny_base, tmp_path, scored_bands):

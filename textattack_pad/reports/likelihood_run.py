@@ -1,6 +1,5 @@
 """What the `likelihood` command does, from its inputs to its output folder."""
 
-import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -8,22 +7,20 @@ import xxhash
 
 from textattack_pad.config import require_range
 from textattack_pad.data import DataSource, Examples, Source, iter_texts
-from textattack_pad.errors import OutputError, SettingError
-from textattack_pad.files import write_json
+from textattack_pad.errors import SettingError
 from textattack_pad.likelihood.attack_log import read_attack_logs
 from textattack_pad.likelihood.detection import AttackAnalysis, classifier_signals, examine
 from textattack_pad.likelihood.language_model import LanguageModel
 from textattack_pad.likelihood.result import LikelihoodResult
 from textattack_pad.likelihood.samples import MIN_SAMPLES, Sample, draw, text_samples, wordnet_samples
 from textattack_pad.likelihood.settings import DEFAULT_BAND, DEFAULT_MODEL, Settings
-from textattack_pad.likelihood.store import FORMAT_VERSION, experiment_key, stored_scores
+from textattack_pad.likelihood.store import experiment_key, stored_scores
 from textattack_pad.likelihood.words import choose_layer
 from textattack_pad.processes import Processes
-from textattack_pad.reports.likelihood import REPORT_FILES, write_attack_report, write_layer_report
+from textattack_pad.reports.likelihood import write_attack_report, write_layer_report
+from textattack_pad.reports.likelihood_folder import ReportFolder
 
 Models = str | Path | Sequence[str | Path]
-
-_RECORD = "likelihood_run.json"
 
 
 def analyze_likelihood(
@@ -53,15 +50,18 @@ def analyze_likelihood(
     samples = draw(stream, num_examples, seed)
     processes = Processes.join()
     names = _checked(models)
-    folder = None if output is None else Path(output)
-    if folder:
+    folder = None
+    if output is not None:
         parts = [f"{name} {band}" for name in names for band in settings.bands]
         with processes.first_goes_first():
-            _claim(folder, experiment_key(samples, settings), parts, overwrite)
-    scores = {name: stored_scores(name, samples, settings, folder and folder / "scores") for name in names}
+            folder = ReportFolder(Path(output), experiment_key(samples, settings), parts, overwrite)
+    scores = {
+        name: stored_scores(name, samples, settings, folder.path / "scores" if folder else None) for name in names
+    }
     result = LikelihoodResult.of(scores, source, len(samples), settings)
     if folder and processes.rank == 0:
-        write_layer_report(result, folder)
+        with folder.new_report() as draft:
+            write_layer_report(result, draft)
     return result
 
 
@@ -80,16 +80,18 @@ def analyze_attacks(
     Settings(masked=masked, precision=precision, seed=seed)  # checks the values
     logs = read_attack_logs(Path(examples))
     names = _checked(models, layer)
+    folder = None
     if output is not None:
         key = xxhash.xxh3_64_hexdigest(ascii([logs, layer, masked, precision, seed]).encode())
-        _claim(Path(output), key, names, overwrite)
+        folder = ReportFolder(Path(output), key, names, overwrite)
     own = classifier_signals(logs)
     parts = [examine(LanguageModel(name).accelerate(precision), logs, own, layer, masked, seed) for name in names]
     analysis = AttackAnalysis(
         masked, [row for part in parts for row in part.edits], [row for part in parts for row in part.detection]
     )
-    if output is not None:
-        write_attack_report(analysis, Path(output))
+    if folder:
+        with folder.new_report() as draft:
+            write_attack_report(analysis, draft)
     return analysis
 
 
@@ -114,21 +116,3 @@ def _samples(dataset: Source | Sequence[str] | None, seed: int) -> tuple[str, It
     if isinstance(dataset, str | Path | DataSource):
         return str(getattr(dataset, "location", dataset)), text_samples(iter_texts(dataset), seed)
     return "the given texts", text_samples(dataset.texts if isinstance(dataset, Examples) else dataset, seed)
-
-
-def _claim(folder: Path, experiment: str, parts: list[str], overwrite: bool) -> None:
-    """Take a new folder, or one with an unfinished run or a run that this one repeats or extends."""
-    if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
-        try:
-            earlier = json.loads((folder / _RECORD).read_text(encoding="utf-8"))
-            extends = earlier["experiment"] == experiment and set(earlier["parts"]) <= set(parts)
-        except (OSError, ValueError, KeyError, TypeError):
-            raise OutputError(f"{folder} already exists and holds other work. Choose a new or empty folder.") from None
-        if not (extends or overwrite) and (folder / "report.html").exists():
-            raise OutputError(
-                f"{folder} holds a likelihood report for other data, models or settings. "
-                "Choose another folder, or pass --overwrite to replace it."
-            )
-        for name in () if extends else REPORT_FILES:
-            (folder / name).unlink(missing_ok=True)
-    write_json(folder / _RECORD, {"format_version": FORMAT_VERSION, "experiment": experiment, "parts": parts})
