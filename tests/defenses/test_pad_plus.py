@@ -14,7 +14,7 @@ from textattack_pad.data.synonyms import load_thesaurus
 from textattack_pad.defenses.pad import PAD
 from textattack_pad.defenses.pad_plus import PADPlus
 from textattack_pad.defenses.rare_words import familiar_synonyms
-from textattack_pad.defenses.substitutions import Substituter
+from textattack_pad.defenses.substitutions import MAX_SWAPS, Substituter
 from textattack_pad.ensemble.classifier import Classifier
 from textattack_pad.ensemble.kernels import mixed_precision
 from textattack_pad.errors import ResourceError
@@ -91,6 +91,17 @@ def test_substitutions_follow_the_gradient_within_the_word_limit():
     assert loss_along(slope) > max(loss, loss_along(-slope), loss_along(noise))
 
 
+@pytest.mark.parametrize(("words", "swaps"), [(2, 1), (16, 4), (400, MAX_SWAPS)])
+def test_a_long_text_gets_no_more_substitutions_than_a_long_sentence(words, swaps):
+    base, tokenizer = tiny_classifier("bert")
+    classifier, text = Classifier(PADEnsemble.from_base(base, None, tokenizer)), " ".join(["film"] * words)
+    embed = base.get_input_embeddings()
+    embeddings = embed(classifier.encode([text])["input_ids"])
+    substitute = Substituter(classifier, None, Repairer.fit([text]))
+    (changed,) = substitute([text], embeddings, torch.ones_like(embeddings), embed, random.Random(0))
+    assert sum(word != "film" for word in changed.split()) == swaps
+
+
 def test_a_repair_that_costs_accuracy_is_dropped(trained_base, caplog):
     """Here the labels are the base's own answers on misspelt texts, which the repair would change."""
     base = load(trained_base)
@@ -106,11 +117,13 @@ def test_a_repair_that_costs_accuracy_is_dropped(trained_base, caplog):
     assert "Spelling repair costs clean accuracy" in caplog.text
 
 
-def test_deltas_that_cost_accuracy_are_weakened(trained_base, reviews, caplog):
-    defense = PADPlus(TrainSettings())
+@pytest.mark.parametrize("part", ["adapter", "plugins"])
+def test_weights_that_cost_accuracy_are_weakened(trained_base, reviews, caplog, part):
+    defense = PADPlus(TrainSettings(members=1))
     classifier, examples = defense.build(str(trained_base), reviews)
-    for delta in classifier.model.adapter:
-        delta.up.detach().normal_(std=3)
+    torch.manual_seed(0)
+    for weight in classifier.model.get_submodule(part).parameters():
+        weight.detach().normal_(std=3)
     assert classifier.predict(examples.texts) != examples.labels
     defense.after_training(classifier, examples)
     assert classifier.predict(examples.texts) == examples.labels and "strength" in caplog.text

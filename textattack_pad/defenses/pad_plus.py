@@ -27,7 +27,8 @@ CLEAN_TOLERANCE = 0.01
 ADVERSARIAL_WEIGHT = 0.5
 _REPAIR_CHECK_ROWS = 2000
 _DIVERSITY_ROWS = 4
-_ADAPTER_STRENGTHS = (1.0, 0.9, 0.8, 0.7, 0.6, 0.45, 0.3, 0.0)
+_STRENGTHS = [*((share, 1.0) for share in (1.0, 0.9, 0.8, 0.7, 0.6, 0.45, 0.3)), (0.6, 0.6), (0.3, 0.3), (0.0, 0.0)]
+"""Of the deltas and of the plugins. At the last, each member is the base."""
 
 
 class PADPlus(PAD):
@@ -83,17 +84,22 @@ class PADPlus(PAD):
         return 0.0
 
     def after_training(self, classifier: Classifier, held_out: Examples) -> None:
-        """Weaken the shared deltas until clean accuracy is back within the tolerance."""
-        before = _right(classifier.base_classifier(), held_out)
-        outputs = [delta.get_parameter("up").detach() for delta in classifier.model.get_submodule("adapter").children()]
-        trained = [weight.clone() for weight in outputs]
-        for strength in _ADAPTER_STRENGTHS:
-            for weight, full in zip(outputs, trained, strict=True):
-                weight.copy_(strength * full)
+        """Weaken the shared deltas, and if need be the plugins, until clean accuracy is back within the tolerance."""
+        before, model = _right(classifier.base_classifier(), held_out), classifier.model
+        deltas = [delta.get_parameter("up") for delta in model.get_submodule("adapter").children()]
+        parts = [deltas, list(model.get_submodule("plugins").parameters())]
+        trained = [[weight.detach().clone() for weight in part] for part in parts]
+        for strengths in _STRENGTHS:
+            for strength, part, full in zip(strengths, parts, trained, strict=True):
+                for weight, values in zip(part, full, strict=True):
+                    weight.detach().copy_(strength * values)
             if _is_harmless(before, _right(classifier, held_out), len(held_out)):
                 break
-        if strength < 1:
-            LOG.warning("Adversarial training cost clean accuracy, so it is kept at %.0f%% strength.", 100 * strength)
+        if strengths != _STRENGTHS[0]:
+            LOG.warning(
+                "Training cost clean accuracy, so the deltas are kept at %.0f%% strength and the plugins at %.0f%%.",
+                *(100 * strength for strength in strengths),
+            )
 
 
 def _right(classifier: Classifier, examples: Examples) -> set[int]:

@@ -18,6 +18,8 @@ from textattack_pad.repair import Repairer
 from textattack_pad.text import Text, fields, from_fields, with_case_of
 
 MAX_WORDS = 0.25
+MAX_SWAPS = 12
+"""With a quarter of a long text replaced, no answer beats a guess, and the model learns to guess."""
 SHARES = {"synonyms": 0.4, "related": 0.2, "typos": 0.4}
 """How many rows get each kind of substitution. Without a thesaurus, all get typos."""
 _RELATED_WORDS = 16
@@ -71,7 +73,7 @@ class Substituter:
                 if options := chance.sample(options, min(len(options), _SAMPLED_OPTIONS)):
                     harm, option = self._worst(options, own[first : last + 1], gradient[first : last + 1], embed)
                     swaps.append(_Swap(harm, match.start(), match.end(), with_case_of(match[0], option)))
-            allowance = max(1, int(MAX_WORDS * len(field.split())))
+            allowance = min(MAX_SWAPS, max(1, int(MAX_WORDS * len(field.split()))))
             for swap in sorted(sorted(swaps, reverse=True)[:allowance], key=lambda swap: -swap.start):
                 field = field[: swap.start] + swap.word + field[swap.end :]
             changed.append(from_fields([*kept, field]))
