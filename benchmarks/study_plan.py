@@ -17,6 +17,7 @@ SMALL_RATE = {"learning_rate": 1e-4}
 SST2_SMALL = Task("sst2-minilm-l3", "sst2", "sentence-transformers/paraphrase-MiniLM-L3-v2", SMALL_RATE)
 # ADV's attacks on the training rows are slow where they paraphrase.
 SST2_SMALL_BRIEF = replace(SST2_SMALL, name="sst2-minilm-l3-brief", hardening={"num_examples": 1200})
+# Fewer rows and one epoch, so that two cores without bfloat16 can train it.
 MR_ROBERTA_BRIEF = Task(
     "mr-roberta-brief",
     "mr",
