@@ -117,9 +117,9 @@ def test_a_repair_that_costs_accuracy_is_dropped(trained_base, caplog):
     assert "Spelling repair costs clean accuracy" in caplog.text
 
 
-@pytest.mark.parametrize("part", ["adapter", "plugins"])
-def test_weights_that_cost_accuracy_are_weakened(trained_base, reviews, caplog, part):
-    defense = PADPlus(TrainSettings(members=1))
+@pytest.mark.parametrize(("part", "members"), [("adapter", 3), ("plugins", 1)])
+def test_weights_that_cost_accuracy_are_weakened(trained_base, reviews, caplog, part, members):
+    defense = PADPlus(TrainSettings(members=members))
     classifier, examples = defense.build(str(trained_base), reviews)
     torch.manual_seed(0)
     for weight in classifier.model.get_submodule(part).parameters():
