@@ -17,7 +17,8 @@ SMALL_RATE = {"learning_rate": 1e-4}
 SST2_SMALL = Task("sst2-minilm-l3", "sst2", "sentence-transformers/paraphrase-MiniLM-L3-v2", SMALL_RATE)
 # ADV's attacks on the training rows are slow where they paraphrase.
 SST2_SMALL_BRIEF = replace(SST2_SMALL, name="sst2-minilm-l3-brief", hardening={"num_examples": 1200})
-# Fewer rows and one epoch, so that two cores without bfloat16 can train it.
+# These two train on fewer rows, so that two cores without bfloat16 can make them.
+SST2_BRIEF = replace(SST2, name="sst2-distilbert-brief", hardening={"num_examples": 2000})
 MR_ROBERTA_BRIEF = Task(
     "mr-roberta-brief",
     "mr",
@@ -31,6 +32,7 @@ Methods = dict[str, dict[str, Any]]
 
 OURS: Methods = {"pad": {}, "pad-plus": {}}
 ALL_METHODS: Methods = {"adv": {}, "ascc": {}, "dne": {}, "shield": {}} | OURS
+PAD_ON_ALL_ROWS: Methods = {"pad": {"num_examples": None}}
 LONG_PAD: Methods = {
     f"pad-{measure}-4-epochs": {"defense": "pad", "diversity_measure": measure, "epochs": 4}
     for measure in ("det", "logdet")
@@ -91,8 +93,9 @@ PLANS = {
         "small": Group("SST-2, three-layer MiniLM", SST2_SMALL, _at_small_rate(ALL_METHODS), PAPER_ATTACKS, 100),
         "small-adv": Group(TABLE_3, SST2_SMALL_BRIEF, _at_small_rate(ADV_VARIANTS), TWO_ATTACKS, 100),
         **_ablations("small", SST2_SMALL, TWO_ATTACKS, 100, (0, 1, 2), (0, 0.1, 1)),
-        "sst2": Group("SST-2, DistilBERT", SST2, ALL_METHODS, PAPER_ATTACKS, 150),
-        "sst2-adv": Group(TABLE_3, SST2, ADV_VARIANTS, TWO_ATTACKS, 150),
+        "small-epochs": Group("Longer training", SST2_SMALL, {"pad": {}} | LONG_PAD, TWO_ATTACKS, 100),
+        "sst2": Group("SST-2, DistilBERT", SST2_BRIEF, ALL_METHODS | PAD_ON_ALL_ROWS, PAPER_ATTACKS, 150),
+        "sst2-adv": Group(TABLE_3, SST2_BRIEF, ADV_VARIANTS | PAD_ON_ALL_ROWS, TWO_ATTACKS, 150),
         **_ablations("sst2", SST2, TWO_ATTACKS, 150, (0, 2, 5), (0, 0.1, 1)),
         "mr-bert": Group("MR, BERT", PAPER_TASKS["mr-bert"], LONG_PAD | {"pad-plus": {}}, PAPER_ATTACKS, 100),
         "mr-roberta": Group("MR, RoBERTa", MR_ROBERTA_BRIEF, OURS, TWO_ATTACKS, 100),
