@@ -1,12 +1,14 @@
+import subprocess
+import sysconfig
 from pathlib import Path
-
-from importlinter.cli import lint_imports
 
 import textattack_pad
 
 
 def test_imports_follow_the_layers():
-    assert lint_imports(str(Path(__file__).parents[1] / "pyproject.toml"), no_cache=True) == 0
+    # In this process, import-linter would disable the loggers that other tests read.
+    linter = Path(sysconfig.get_path("scripts"), "lint-imports")
+    assert subprocess.run([linter, "--no-cache"], cwd=Path(__file__).parents[1], check=False).returncode == 0
 
 
 def test_every_export_resolves():
