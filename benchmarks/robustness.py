@@ -12,13 +12,13 @@ from tabulate import tabulate
 from workspace import SST2, TWO_ATTACKS, Task, Workspace, argument_parser
 
 from textattack_pad import PADModelWrapper, build_attack, load
-from textattack_pad.config import ATTACK_NAMES
 from textattack_pad.data import read_examples
 from textattack_pad.defenses.defense import accuracy
-from textattack_pad.ensemble.classifier import Classifier
 from textattack_pad.host import textattack
+from textattack_pad.registry import ATTACKS
 from textattack_pad.reports.evaluation import headline_rows
 from textattack_pad.results import Evaluation
+from textattack_pad.runtime.classifier import Classifier
 from textattack_pad.wrappers import textattack_dataset
 
 
@@ -37,7 +37,7 @@ def show_clean(space: Workspace, task: Task, models: dict[str, Any]) -> None:
 
 def pad(space: Workspace) -> None:
     models = {"pad": space.model(SST2, "pad")}
-    evaluation = space.evaluate(SST2, models, ATTACK_NAMES, 200)
+    evaluation = space.evaluate(SST2, models, ATTACKS, 200)
     show(evaluation)
     for result in evaluation.results:
         print(result.attack, result.model, {name: view.robust_accuracy for name, view in result.views.items()})
@@ -51,7 +51,7 @@ def diversity(space: Workspace) -> None:
 
 def pad_plus(space: Workspace) -> None:
     models = {"pad-plus": space.model(SST2, "pad-plus")}
-    show(space.evaluate(SST2, models, ATTACK_NAMES, 300, worst_case_only=True))
+    show(space.evaluate(SST2, models, ATTACKS, 300, worst_case_only=True))
     show_clean(space, SST2, models)
 
 

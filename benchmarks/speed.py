@@ -17,14 +17,14 @@ from workspace import SST2, Task, Workspace, argument_parser
 from textattack_pad import PADEnsemble, PADModelWrapper, PADTrainer, build_attack, load
 from textattack_pad.attacks import bert_attack
 from textattack_pad.attacks.parts import meaning, paraphraser
-from textattack_pad.config import ATTACK_NAMES
 from textattack_pad.data import Examples, iter_texts, read_examples
 from textattack_pad.defenses.defense import accuracy
-from textattack_pad.ensemble.classifier import Classifier
-from textattack_pad.ensemble.kernels import float_kernel, half_dtype
 from textattack_pad.evaluation.attempts import Assault
 from textattack_pad.evaluation.subjects import Subject
 from textattack_pad.host import textattack
+from textattack_pad.registry import ATTACKS
+from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.kernels import float_kernel, half_dtype
 from textattack_pad.text import Text
 from textattack_pad.wrappers import textattack_dataset
 
@@ -121,7 +121,7 @@ class Bench:
     def attacks(self) -> Iterator[Row]:
         rows = self.test_rows.sample(self.attacked_rows, 1)
         victim = speed_peers.PaddedMembers(self.classifier)
-        for name in ATTACK_NAMES:
+        for name in ATTACKS:
             assault = Assault(Subject("pad", self.classifier, "votes"), name, {}, ["adaptive"])
             arguments = textattack.AttackArgs(num_examples=-1, silent=True, disable_stdout=True)
             attacker = textattack.Attacker(build_attack(name, victim), textattack_dataset(rows), arguments)

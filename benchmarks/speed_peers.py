@@ -15,10 +15,10 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from onnxruntime.transformers.optimizer import optimize_model
 
 from textattack_pad.defenses.defense import mean_cross_entropy
-from textattack_pad.ensemble.classifier import Classifier
-from textattack_pad.ensemble.diversity import diversity
-from textattack_pad.ensemble.voting import margin_scores
+from textattack_pad.defenses.pad.diversity import diversity
 from textattack_pad.host import textattack
+from textattack_pad.models.voting import margin_scores
+from textattack_pad.runtime.classifier import Classifier
 from textattack_pad.text import Text
 
 BATCH = 32

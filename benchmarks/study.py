@@ -11,9 +11,9 @@ from study_plan import PLANS, Group
 from tabulate import tabulate
 from workspace import Workspace, argument_parser
 
-from textattack_pad.files import staged, write_text
 from textattack_pad.reports.plots import color, new_figure, png_bytes, tidy
 from textattack_pad.results import ALL_ATTACKS
+from textattack_pad.storage.files import staged, write_text
 
 HERE = Path(__file__).parent
 TABLES_HEADING = "## Tables\n"

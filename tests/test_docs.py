@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 from tests.likelihood.tiny_lm import save_tiny_lm
 from textattack_pad.cli import main
-from textattack_pad.defenses import DEFENSES
+from textattack_pad.registry import DEFENSES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -7,23 +7,23 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from textattack_pad.attacks import build_attack as build_attack
-    from textattack_pad.config import PADConfig as PADConfig
-    from textattack_pad.ensemble.classifier import load as load
-    from textattack_pad.ensemble.model import PADEnsemble as PADEnsemble
+    from textattack_pad.defenses.pad.model import PADEnsemble as PADEnsemble
     from textattack_pad.errors import PADError as PADError
     from textattack_pad.evaluation.run import evaluate as evaluate
     from textattack_pad.likelihood.words import score_words as score_words
     from textattack_pad.reports.attention import show_attention as show_attention
     from textattack_pad.reports.likelihood_run import analyze_attacks as analyze_attacks
     from textattack_pad.reports.likelihood_run import analyze_likelihood as analyze_likelihood
+    from textattack_pad.runtime.classifier import load as load
+    from textattack_pad.settings.common import PADConfig as PADConfig
     from textattack_pad.training.run import train as train
     from textattack_pad.training.trainer import PADTrainer as PADTrainer
     from textattack_pad.wrappers import PADModelWrapper as PADModelWrapper
 
 # Exports are lazy because torch and textattack take seconds to import.
 _MODULES = {
-    "PADConfig": "config",
-    "PADEnsemble": "ensemble.model",
+    "PADConfig": "settings.common",
+    "PADEnsemble": "defenses.pad.model",
     "PADError": "errors",
     "PADModelWrapper": "wrappers",
     "PADTrainer": "training.trainer",
@@ -31,7 +31,7 @@ _MODULES = {
     "analyze_likelihood": "reports.likelihood_run",
     "build_attack": "attacks",
     "evaluate": "evaluation.run",
-    "load": "ensemble.classifier",
+    "load": "runtime.classifier",
     "score_words": "likelihood.words",
     "show_attention": "reports.attention",
     "train": "training.run",

@@ -1,6 +1,6 @@
 """TextAttack, made importable. Import this module before any of TextAttack's."""
 
-from textattack_pad.data.stopwords import ensure_nltk_stopwords
+from textattack_pad.lexicon.stopwords import ensure_nltk_stopwords
 
 ensure_nltk_stopwords()
 

@@ -3,8 +3,8 @@
 from scipy.stats import binom
 
 from textattack_pad.data import Examples
-from textattack_pad.ensemble.classifier import Classifier
 from textattack_pad.errors import DataError
+from textattack_pad.runtime.classifier import Classifier
 
 _SIGNIFICANCE = 0.001
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import torch
 
-from textattack_pad.config import SCORES, require_choice
 from textattack_pad.data import Examples
-from textattack_pad.ensemble.classifier import Classifier, load
-from textattack_pad.ensemble.plain_model import PlainModel
-from textattack_pad.ensemble.voting import SCORERS, vote
 from textattack_pad.host import textattack
+from textattack_pad.models.voting import SCORERS, vote
+from textattack_pad.networks.plain_model import PlainModel
+from textattack_pad.runtime.classifier import Classifier, load
+from textattack_pad.settings.common import SCORES, require_choice
 from textattack_pad.text import Text
 
 PAIR_COLUMNS = ("premise", "hypothesis")  # the stock recipes protect a first field only under these names

@@ -17,9 +17,9 @@ from textattack_pad.attacks import bert_attack, scpn
 from textattack_pad.attacks.parts import meaning
 from textattack_pad.attacks.parts.edited_text import EditedText
 from textattack_pad.attacks.parts.paraphraser import TEMPLATES, paraphrases
-from textattack_pad.data.glyphs import accented_twins, look_alikes
-from textattack_pad.data.synonyms import load_thesaurus
 from textattack_pad.host import textattack
+from textattack_pad.lexicon.glyphs import accented_twins, look_alikes
+from textattack_pad.lexicon.synonyms import load_thesaurus
 
 
 def candidates(name, text, word, **options):

@@ -11,12 +11,11 @@ from hypothesis import strategies as st
 
 from tests.attacks.victims import KeywordModel
 from textattack_pad import PADError, PADModelWrapper, build_attack
-from textattack_pad.attacks import RECIPES
-from textattack_pad.config import ATTACK_NAMES
 from textattack_pad.host import textattack
+from textattack_pad.registry import ATTACKS
 
-every_attack = pytest.mark.parametrize("name", ATTACK_NAMES)
-word_attacks = pytest.mark.parametrize("name", [name for name in ATTACK_NAMES if name != "scpn"])
+every_attack = pytest.mark.parametrize("name", ATTACKS)
+word_attacks = pytest.mark.parametrize("name", [name for name in ATTACKS if name != "scpn"])
 TEXT = "The old house had a wonderful garden and a large kitchen"
 KEYWORDS = ("old", "house", "wonderful", "large")
 AWKWARD = [
@@ -34,8 +33,8 @@ def outcome(result):
     return type(result).__name__, result.perturbed_result.attacked_text.tokenizer_input, result.num_queries
 
 
-def test_the_command_line_lists_every_recipe():
-    assert tuple(RECIPES) == ATTACK_NAMES
+def test_every_row_of_the_registry_names_a_recipe():
+    assert all(issubclass(recipe, textattack.attack_recipes.AttackRecipe) for recipe in ATTACKS.values())
 
 
 @every_attack
@@ -116,7 +115,7 @@ def test_no_query_is_spent_past_the_length_limit(name, helpers, tiny_base):
 
 def test_attacks_pickle_into_a_spawned_worker(helpers, trained_pad):
     wrapper, text = PADModelWrapper.from_pretrained(trained_pad), "the film and the plot was good but a slow story"
-    attacks = [build_attack(name, wrapper, **helpers) for name in ATTACK_NAMES]
+    attacks = [build_attack(name, wrapper, **helpers) for name in ATTACKS]
     here = [outcome(attack.attack(text, 1)) for attack in attacks]
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         assert [outcome(pool.apply(attack.attack, (text, 1))) for attack in attacks] == here
@@ -126,7 +125,7 @@ def test_the_hash_seed_changes_nothing(helpers):
     script = f"""
 from tests.attacks.victims import KeywordModel
 from textattack_pad import build_attack
-for name in {ATTACK_NAMES}:
+for name in {tuple(ATTACKS)}:
     victim = KeywordModel(needed=0)
     build_attack(name, victim, **{helpers}).attack({TEXT!r}, 1)
     print(ascii(victim.seen))

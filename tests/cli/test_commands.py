@@ -12,8 +12,7 @@ from click.testing import CliRunner
 from tests.tiny import TEXTS
 from textattack_pad import load
 from textattack_pad.cli import main, recipes
-from textattack_pad.config import DEFENSE_NAMES
-from textattack_pad.defenses import DEFENSES
+from textattack_pad.registry import DEFENSES
 
 ROOT = Path(__file__).parents[2]
 
@@ -33,7 +32,8 @@ def test_help_and_predict_import_only_what_they_need(tiny_pad):
 
 
 def test_the_command_line_lists_every_defence():
-    assert tuple(DEFENSES) == DEFENSE_NAMES
+    shown = CliRunner().invoke(main, ["train", "--help"]).output
+    assert all(name in shown and DEFENSES[name].learning_rate for name in DEFENSES)
 
 
 def test_characters_that_the_output_cannot_encode_are_spelled_out(tiny_pad):

@@ -9,14 +9,18 @@ from scipy import stats
 
 from tests.tiny import FAMILIES, PAIRS, TEXTS, tiny_classifier
 from textattack_pad import PADError, PADModelWrapper, evaluate, load, train
-from textattack_pad.config import PADConfig, TrainSettings
 from textattack_pad.data import read_examples
-from textattack_pad.defenses import DEFENSES, ascc, dne, shield
+from textattack_pad.defenses import ascc
+from textattack_pad.defenses.dne import defense as dne
+from textattack_pad.defenses.dne.model import ABSENT, HULL_SIZE, DNEModel, weighted_by_confidence
 from textattack_pad.defenses.hulls import hull_weights, logits_in_hulls
-from textattack_pad.ensemble.classifier import Classifier
-from textattack_pad.ensemble.dne_model import ABSENT, HULL_SIZE, DNEModel, weighted_by_confidence
-from textattack_pad.ensemble.shield_model import EXPERTS, ShieldModel, gumbel
+from textattack_pad.defenses.shield import defense as shield
+from textattack_pad.defenses.shield.model import EXPERTS, ShieldModel, gumbel
 from textattack_pad.evaluation.subjects import Subject
+from textattack_pad.registry import DEFENSES
+from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.settings.common import PADConfig
+from textattack_pad.settings.training import TrainSettings
 from textattack_pad.training import augmentation
 
 BASELINES = ["adv", "ascc", "dne", "shield"]

@@ -8,17 +8,17 @@ from click.testing import CliRunner
 from tests.tiny import FAMILIES, PAIRS, tiny_classifier, tiny_ensemble
 from textattack_pad import PADEnsemble, PADError, load, train
 from textattack_pad.cli import main
-from textattack_pad.config import TrainSettings
 from textattack_pad.data import Examples, read_examples
-from textattack_pad.data.synonyms import load_thesaurus
-from textattack_pad.defenses.pad import PAD
-from textattack_pad.defenses.pad_plus import PADPlus
-from textattack_pad.defenses.rare_words import familiar_synonyms
-from textattack_pad.defenses.substitutions import MAX_SWAPS, Substituter
-from textattack_pad.ensemble.classifier import Classifier
-from textattack_pad.ensemble.kernels import mixed_precision
+from textattack_pad.defenses.pad.defense import PAD
+from textattack_pad.defenses.pad_plus.defense import PADPlus
+from textattack_pad.defenses.pad_plus.rare_words import familiar_synonyms
+from textattack_pad.defenses.pad_plus.substitutions import MAX_SWAPS, Substituter
 from textattack_pad.errors import ResourceError
+from textattack_pad.lexicon.synonyms import load_thesaurus
 from textattack_pad.repair import Repairer
+from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.kernels import mixed_precision
+from textattack_pad.settings.training import TrainSettings
 
 
 @pytest.fixture(scope="module")
@@ -133,7 +133,7 @@ def test_it_trains_without_wordnet(trained_base, reviews, tmp_path, monkeypatch,
     def missing():
         raise ResourceError("WordNet is missing.")
 
-    monkeypatch.setattr("textattack_pad.defenses.pad_plus.load_thesaurus", missing)
+    monkeypatch.setattr("textattack_pad.defenses.pad_plus.defense.load_thesaurus", missing)
     assert train(trained_base, reviews, tmp_path, epochs=1).accuracy == 1 and "typos only" in caplog.text
 
 

@@ -9,8 +9,8 @@ from tests.browser import chromium, errors, open_page, texts
 from tests.tiny import save_tiny_classifier, tiny_ensemble
 from textattack_pad import PADError, load, show_attention
 from textattack_pad.cli import main
-from textattack_pad.ensemble.classifier import Classifier
 from textattack_pad.reports import attention
+from textattack_pad.runtime.classifier import Classifier
 
 TEXT = "the film was very good"
 MARKUP = "</script><script>document.title='ran'</script>"

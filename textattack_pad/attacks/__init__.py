@@ -1,25 +1,11 @@
-"""The attack recipes. A new attack is one file and one row of `RECIPES`."""
+"""The attack recipes. A new attack is one file here and one row in `textattack_pad.registry`."""
 
 from typing import Any
 
 import textattack_pad.host  # noqa: F401
-from textattack_pad.attacks.bert_attack import BERTAttack
-from textattack_pad.attacks.deepwordbug import DeepWordBug
-from textattack_pad.attacks.hard_label import HardLabel
 from textattack_pad.attacks.parts.recipe import Recipe
-from textattack_pad.attacks.scpn import SCPNStyle
-from textattack_pad.attacks.textfooler import TextFooler
-from textattack_pad.attacks.viper import Viper
-from textattack_pad.config import require_choice
-
-RECIPES: dict[str, type[Recipe]] = {
-    "viper": Viper,
-    "deepwordbug": DeepWordBug,
-    "textfooler": TextFooler,
-    "bert-attack": BERTAttack,
-    "scpn": SCPNStyle,
-    "hard-label": HardLabel,
-}
+from textattack_pad.registry import ATTACKS
+from textattack_pad.settings.common import require_choice
 
 
 def build_attack(name: str, model_wrapper: Any, **options: Any) -> Recipe:
@@ -27,5 +13,5 @@ def build_attack(name: str, model_wrapper: Any, **options: Any) -> Recipe:
 
     Every resource is loaded here, so that a missing one fails before the first row.
     """
-    require_choice("attack", name, RECIPES)
-    return RECIPES[name].build(model_wrapper, **options)
+    require_choice("attack", name, ATTACKS)
+    return ATTACKS[name].build(model_wrapper, **options)

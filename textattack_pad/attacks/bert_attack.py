@@ -13,10 +13,10 @@ from textattack_pad.attacks.parts.greedy import GreedySearch
 from textattack_pad.attacks.parts.helper_models import helper_model
 from textattack_pad.attacks.parts.recipe import Recipe
 from textattack_pad.attacks.parts.substitution import Substitution
-from textattack_pad.config import AttackSettings
-from textattack_pad.data.stopwords import STOPWORDS
-from textattack_pad.data.synonyms import load_thesaurus
-from textattack_pad.ensemble.architectures import token_limit
+from textattack_pad.lexicon.stopwords import STOPWORDS
+from textattack_pad.lexicon.synonyms import load_thesaurus
+from textattack_pad.networks.families import token_limit
+from textattack_pad.settings.attacks import AttackSettings
 from textattack_pad.text import with_case_of
 
 _BEAM_PER_CANDIDATE = 4  # most combinations of pieces are not words

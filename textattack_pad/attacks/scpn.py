@@ -13,7 +13,7 @@ from textattack_pad.attacks.parts.meaning import says_the_same
 from textattack_pad.attacks.parts.paraphraser import TEMPLATES, load_generator, paraphrases
 from textattack_pad.attacks.parts.recipe import Recipe
 from textattack_pad.attacks.parts.search import Result, Search, flipped
-from textattack_pad.config import AttackSettings
+from textattack_pad.settings.attacks import AttackSettings
 
 _BETWEEN_SENTENCES = re.compile(r"((?:\n|<br\s*/?>|(?<=[^\s.A-Z][.!?])\s)(?:\s|<br\s*/?>)*)")
 _MAX_SENTENCE_WORDS = 80  # generators lose the thread of anything longer

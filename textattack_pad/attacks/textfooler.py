@@ -6,8 +6,8 @@ from textattack_pad.attacks.parts.edited_text import EditedText
 from textattack_pad.attacks.parts.greedy import GreedySearch
 from textattack_pad.attacks.parts.recipe import Recipe
 from textattack_pad.attacks.parts.substitution import Substitution
-from textattack_pad.config import AttackSettings
-from textattack_pad.data.synonyms import load_thesaurus, load_vectors
+from textattack_pad.lexicon.synonyms import load_thesaurus, load_vectors
+from textattack_pad.settings.attacks import AttackSettings
 from textattack_pad.text import with_case_of
 
 

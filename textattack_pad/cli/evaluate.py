@@ -8,8 +8,10 @@ from typing import Any
 import click
 
 from textattack_pad.cli.options import data_options
-from textattack_pad.config import ATTACK_NAMES, EVALUATION_ROWS, PAIR_FIELDS, AttackSettings
 from textattack_pad.data import DataSource
+from textattack_pad.registry import ATTACKS
+from textattack_pad.settings.attacks import PAIR_FIELDS, AttackSettings
+from textattack_pad.settings.evaluation import EVALUATION_ROWS
 from textattack_pad.text import printable
 
 _DEFAULT = AttackSettings()
@@ -19,7 +21,7 @@ _DEFAULT = AttackSettings()
 @click.argument("models", nargs=-1, required=True, metavar="MODEL...")
 @click.option("--dataset", required=True, metavar="SRC", help="A file, a Hub data set, or `sample`.")
 @click.option("--output", required=True, type=click.Path(path_type=Path), metavar="DIR", help="Folder to write.")
-@click.option("--attack", "attacks", multiple=True, type=click.Choice(ATTACK_NAMES), help="Repeatable. Default: all.")
+@click.option("--attack", "attacks", multiple=True, type=click.Choice(ATTACKS), help="Repeatable. Default: all.")
 @click.option("--num-examples", default=EVALUATION_ROWS, help="Size of the random sample of rows.")
 @click.option("--seed", default=_DEFAULT.seed)
 @click.option("--max-words", default=_DEFAULT.max_words, help="Largest share of words that may change.")

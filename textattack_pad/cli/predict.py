@@ -7,8 +7,8 @@ from itertools import chain, islice
 import click
 
 from textattack_pad.cli.options import data_options
-from textattack_pad.config import PRECISIONS
 from textattack_pad.data import DataSource, iter_texts
+from textattack_pad.settings.common import PRECISIONS
 from textattack_pad.text import Text, fields, printable
 
 
@@ -48,7 +48,7 @@ def command(
         rows = iter_texts(source_for(dataset))
         rows = chain(list(islice(rows, 1)), rows)  # a bad file fails before the model loads
 
-    from textattack_pad.ensemble.classifier import load
+    from textattack_pad.runtime.classifier import load
 
     classifier = load(model, precision=precision, max_length=max_length)
     cut = 0

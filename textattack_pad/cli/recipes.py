@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from textattack_pad.config import ATTACK_NAMES
 from textattack_pad.errors import OutputError
-from textattack_pad.files import write_text
+from textattack_pad.registry import ATTACKS
+from textattack_pad.storage.files import write_text
 
 _ATTACK = '''"""The {name} attack, for `textattack attack --attack-from-file`."""
 
@@ -31,7 +31,7 @@ from textattack_pad import stock
 
 dataset = stock.dataset(stock.model())
 '''
-FILES = {f"{name}.py": _ATTACK.format(name=name) for name in ATTACK_NAMES} | {
+FILES = {f"{name}.py": _ATTACK.format(name=name) for name in ATTACKS} | {
     "model.py": _MODEL,
     "dataset.py": _DATASET,
 }
@@ -47,7 +47,7 @@ def command(folder: Path) -> None:
     for name, source in FILES.items():
         write_text(folder / name, source)
 
-    from textattack_pad.data.stopwords import ensure_nltk_stopwords
+    from textattack_pad.lexicon.stopwords import ensure_nltk_stopwords
 
     ensure_nltk_stopwords()  # the stock command can't start without them
     click.echo(f"Wrote {', '.join(FILES)} to {folder}.")

@@ -10,8 +10,9 @@ from typing import Any
 import click
 
 from textattack_pad.cli.options import data_options
-from textattack_pad.config import ATTACK_NAMES, DEFENSE_NAMES, DIVERSITY_MEASURES, TrainSettings
 from textattack_pad.data import DataSource
+from textattack_pad.registry import ATTACKS, DEFENSES
+from textattack_pad.settings.training import DIVERSITY_MEASURES, TrainSettings
 
 _DEFAULT = TrainSettings()
 
@@ -21,12 +22,12 @@ _DEFAULT = TrainSettings()
 @click.option("--dataset", required=True, metavar="SRC", help="A file, a Hub data set, or `sample`.")
 @click.option("--output", required=True, type=click.Path(path_type=Path), metavar="DIR", help="Folder to write.")
 @click.option("--validation", metavar="SRC", help="Rows to choose the checkpoint on. Default: split from --dataset.")
-@click.option("--defense", type=click.Choice(DEFENSE_NAMES), default=_DEFAULT.defense, help="none is fine-tuning.")
+@click.option("--defense", type=click.Choice(DEFENSES), default=_DEFAULT.defense, help="none is fine-tuning.")
 @click.option(
     "--attack",
     "attacks",
     multiple=True,
-    type=click.Choice(ATTACK_NAMES),
+    type=click.Choice(ATTACKS),
     help="What adv trains on. Repeatable. Default: textfooler.",
 )
 @click.option("--members", default=_DEFAULT.members, help="Number of voting members.")

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from torch import Tensor
 
 from textattack_pad.defenses.defense import Defense, Step, plain_step
-from textattack_pad.ensemble.classifier import Classifier
-from textattack_pad.ensemble.defended_model import RetrainedModel
+from textattack_pad.networks.defended_model import RetrainedModel
+from textattack_pad.runtime.classifier import Classifier
 from textattack_pad.text import Text
 
 

@@ -8,11 +8,11 @@ from torch.nn import functional as F
 
 from textattack_pad.data import Examples
 from textattack_pad.defenses.defense import Defense, Step, mean_cross_entropy
+from textattack_pad.defenses.dne.model import ABSENT
 from textattack_pad.defenses.hulls import hull_weights, logits_in_hulls, synonym_hulls
-from textattack_pad.ensemble.classifier import Classifier
-from textattack_pad.ensemble.defended_model import RetrainedModel
-from textattack_pad.ensemble.dne_model import ABSENT
-from textattack_pad.ensemble.kernels import mixed_precision
+from textattack_pad.networks.defended_model import RetrainedModel
+from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.kernels import mixed_precision
 from textattack_pad.text import Text
 
 INNER_STEPS = 5

@@ -8,13 +8,14 @@ from typing import ClassVar
 from torch import Tensor
 from torch.nn import functional as F
 
-from textattack_pad.config import PADConfig, TrainSettings
 from textattack_pad.data import Examples, Source, read_examples
-from textattack_pad.ensemble.classifier import Classifier
-from textattack_pad.ensemble.defended_model import DefendedModel
-from textattack_pad.ensemble.kernels import mixed_precision
-from textattack_pad.ensemble.pretrained import best_device
 from textattack_pad.errors import SettingError
+from textattack_pad.networks.defended_model import DefendedModel
+from textattack_pad.networks.pretrained import best_device
+from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.kernels import mixed_precision
+from textattack_pad.settings.common import PADConfig
+from textattack_pad.settings.training import TrainSettings
 from textattack_pad.text import Text
 
 

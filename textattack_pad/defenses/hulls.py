@@ -6,12 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from textattack_pad.data.stopwords import STOPWORDS
-from textattack_pad.data.synonyms import load_thesaurus
-from textattack_pad.ensemble.backprop import head_only_view
-from textattack_pad.ensemble.classifier import Classifier
-from textattack_pad.ensemble.dne_model import ABSENT, HULL_SIZE, mixed_embeddings
-from textattack_pad.ensemble.tokens import preferring_embeddings, whole_words
+from textattack_pad.defenses.dne.model import ABSENT, HULL_SIZE, mixed_embeddings
+from textattack_pad.lexicon.stopwords import STOPWORDS
+from textattack_pad.lexicon.synonyms import load_thesaurus
+from textattack_pad.networks.tokens import preferring_embeddings, whole_words
+from textattack_pad.runtime.backprop import head_only_view
+from textattack_pad.runtime.classifier import Classifier
 
 
 def synonym_hulls(classifier: Classifier) -> Tensor:

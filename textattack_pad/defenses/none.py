@@ -7,10 +7,10 @@ from torch import Tensor
 
 from textattack_pad.data import Examples, Source, read_examples
 from textattack_pad.defenses.defense import Defense, Step, Validation, plain_step
-from textattack_pad.ensemble.classifier import Classifier
-from textattack_pad.ensemble.plain_model import PlainModel
-from textattack_pad.ensemble.pretrained import best_device, load_pretrained
 from textattack_pad.errors import DataError
+from textattack_pad.networks.plain_model import PlainModel
+from textattack_pad.networks.pretrained import best_device, load_pretrained
+from textattack_pad.runtime.classifier import Classifier
 from textattack_pad.text import Text
 
 

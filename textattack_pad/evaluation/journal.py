@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from textattack_pad.errors import OutputError
-from textattack_pad.files import check_writable, explained_writing, write_json
 from textattack_pad.results import FORMAT_VERSION, Attempt
+from textattack_pad.storage.files import check_writable, explained_writing, write_json
 
 Key = tuple[str, str, int]
 """Model, attack and row."""

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from textattack_pad import __version__
-from textattack_pad.config import ATTACK_NAMES, EVALUATION_ROWS, AttackSettings, require_choice, require_range
 from textattack_pad.data import Source, read_examples
 from textattack_pad.defenses.defense import accuracy
 from textattack_pad.evaluation.attempts import Assault, attack_rows
@@ -17,10 +16,14 @@ from textattack_pad.evaluation.findings import findings
 from textattack_pad.evaluation.journal import Journal, check_destination
 from textattack_pad.evaluation.statistics import summarize
 from textattack_pad.evaluation.subjects import Model, load_subjects
-from textattack_pad.files import write_json, write_text
 from textattack_pad.processes import Processes
+from textattack_pad.registry import ATTACKS
 from textattack_pad.reports.evaluation import evaluation_page
 from textattack_pad.results import Evaluation
+from textattack_pad.settings.attacks import AttackSettings
+from textattack_pad.settings.common import require_choice, require_range
+from textattack_pad.settings.evaluation import EVALUATION_ROWS
+from textattack_pad.storage.files import write_json, write_text
 from textattack_pad.validity import data_notes, require_better_than_chance
 
 LOG = logging.getLogger(__name__)
@@ -31,7 +34,7 @@ def evaluate(
     dataset: Source,
     output: str | Path,
     *,
-    attacks: Sequence[str] = ATTACK_NAMES,
+    attacks: Sequence[str] = (),
     num_examples: int | None = EVALUATION_ROWS,
     max_length: int | None = None,
     precision: str = "auto",
@@ -45,9 +48,9 @@ def evaluate(
     it stops attacking a defended model's row once any view has broken it.
     """
     settings, output = AttackSettings(**options), Path(output)
-    attacks = [attacks] if isinstance(attacks, str) else list(dict.fromkeys(attacks or ATTACK_NAMES))
+    attacks = [attacks] if isinstance(attacks, str) else list(dict.fromkeys(attacks or ATTACKS))
     for attack in attacks:
-        require_choice("attack", attack, ATTACK_NAMES)
+        require_choice("attack", attack, ATTACKS)
     require_range("num_examples", num_examples, 1)
     require_choice("precision", precision, ("auto", "fp32"))
     check_destination(output)

@@ -9,15 +9,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from textattack_pad.ensemble.base_model import fingerprint
-from textattack_pad.ensemble.classifier import Classifier, load
-from textattack_pad.ensemble.defended_model import DefendedModel
-from textattack_pad.ensemble.model import PADEnsemble
-from textattack_pad.ensemble.random_model import RandomModel
-from textattack_pad.ensemble.voting import SCORERS, label_scores, margin_scores, vote
+from textattack_pad.defenses.pad.model import PADEnsemble
 from textattack_pad.errors import SettingError
 from textattack_pad.host import textattack
+from textattack_pad.models.voting import SCORERS, label_scores, margin_scores, vote
+from textattack_pad.networks.base_model import fingerprint
+from textattack_pad.networks.defended_model import DefendedModel
+from textattack_pad.networks.random_model import RandomModel
 from textattack_pad.results import View
+from textattack_pad.runtime.classifier import Classifier, load
 from textattack_pad.text import Text
 from textattack_pad.wrappers import PADModelWrapper
 

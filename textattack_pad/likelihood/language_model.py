@@ -12,14 +12,14 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForMaskedLM
 
-from textattack_pad.ensemble.architectures import token_limit
-from textattack_pad.ensemble.checkpoint import WEIGHTS_FILE
-from textattack_pad.ensemble.kernels import accelerate_linears
-from textattack_pad.ensemble.pretrained import best_device, load_pretrained
-from textattack_pad.ensemble.tokens import length_batches
 from textattack_pad.errors import ModelError
 from textattack_pad.likelihood.samples import Sample
 from textattack_pad.likelihood.settings import DEFAULT_MODEL
+from textattack_pad.networks.families import token_limit
+from textattack_pad.networks.pretrained import best_device, load_pretrained
+from textattack_pad.networks.tokens import length_batches
+from textattack_pad.runtime.kernels import accelerate_linears
+from textattack_pad.storage.checkpoint import WEIGHTS_FILE
 
 MAX_TOKENS = 512
 _BATCH_TOKENS = 768

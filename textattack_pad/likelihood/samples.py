@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import regex
 
-from textattack_pad.data.wordnet import load_wordnet
 from textattack_pad.errors import DataError
+from textattack_pad.lexicon.wordnet import load_wordnet
 from textattack_pad.text import Text, fields
 
 MIN_TOKENS = 5

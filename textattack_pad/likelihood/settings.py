@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from textattack_pad.config import require_choice, require_range
+from textattack_pad.settings.common import require_choice, require_range
 
 BANDS = ("lowest", "bottom", "middle", "top")
 DEFAULT_BAND = "lowest"

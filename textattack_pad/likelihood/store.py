@@ -9,12 +9,12 @@ from zipfile import BadZipFile
 import numpy as np
 import xxhash
 
-from textattack_pad.files import staged
 from textattack_pad.likelihood.language_model import LanguageModel
 from textattack_pad.likelihood.samples import Sample
 from textattack_pad.likelihood.scoring import ORIGINAL, Scores, score
 from textattack_pad.likelihood.settings import Settings
 from textattack_pad.processes import Processes
+from textattack_pad.storage.files import staged
 
 FORMAT_VERSION = 1
 

@@ -7,11 +7,11 @@ from itertools import groupby
 import regex
 from tqdm.auto import tqdm
 
-from textattack_pad.config import require_range
 from textattack_pad.errors import DataError
 from textattack_pad.likelihood.language_model import MAX_TOKENS, Encoded, LanguageModel, probability
 from textattack_pad.likelihood.samples import MAX_CHARACTERS, Sample
 from textattack_pad.likelihood.settings import DEFAULT_MODEL
+from textattack_pad.settings.common import require_range
 
 # Marks go by masked likelihood, because a word in view vouches for itself, the more so in several pieces.
 OUT_OF_CONTEXT = 3e-5

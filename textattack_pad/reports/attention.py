@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from textattack_pad.config import require_range
-from textattack_pad.ensemble.classifier import Classifier, load
-from textattack_pad.ensemble.diversity import token_diversity
-from textattack_pad.ensemble.voting import vote
+from textattack_pad.defenses.pad.diversity import token_diversity
 from textattack_pad.errors import DataError, OutputError
-from textattack_pad.files import staged
+from textattack_pad.models.voting import vote
 from textattack_pad.reports.attention_plot import attention_figure
 from textattack_pad.reports.attention_record import AttentionRecord, Voter
 from textattack_pad.reports.page import render
 from textattack_pad.reports.plots import color, png_bytes
+from textattack_pad.runtime.classifier import Classifier, load
+from textattack_pad.settings.common import require_range
+from textattack_pad.storage.files import staged
 from textattack_pad.text import Text, fields, printable
 
 MAX_TOKENS = 256

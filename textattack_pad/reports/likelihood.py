@@ -7,12 +7,12 @@ from math import isnan
 from pathlib import Path
 from typing import Any
 
-from textattack_pad.files import staged, write_text
 from textattack_pad.likelihood.detection import SIGNALS, AttackAnalysis, DetectionResult
 from textattack_pad.likelihood.result import LikelihoodResult
 from textattack_pad.reports.likelihood_plots import correlation_figure, lengths_figure
 from textattack_pad.reports.page import render
 from textattack_pad.reports.plots import png_bytes, png_uri
+from textattack_pad.storage.files import staged, write_text
 
 REPORT_FILES = ("report.html", "layers.csv", "correlation.png", "lengths.png", "edits.csv", "detection.csv")
 

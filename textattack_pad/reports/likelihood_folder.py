@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from textattack_pad.errors import OutputError
-from textattack_pad.files import check_writable, explained_writing, write_json
 from textattack_pad.likelihood.store import FORMAT_VERSION
 from textattack_pad.reports.likelihood import REPORT_FILES
+from textattack_pad.storage.files import check_writable, explained_writing, write_json
 
 _RECORD = "likelihood_run.json"
 

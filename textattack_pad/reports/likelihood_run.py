@@ -5,7 +5,6 @@ from pathlib import Path
 
 import xxhash
 
-from textattack_pad.config import require_range
 from textattack_pad.data import DataSource, Examples, Source, iter_texts
 from textattack_pad.errors import SettingError
 from textattack_pad.likelihood.attack_log import read_attack_logs
@@ -19,6 +18,7 @@ from textattack_pad.likelihood.words import choose_layer
 from textattack_pad.processes import Processes
 from textattack_pad.reports.likelihood import write_attack_report, write_layer_report
 from textattack_pad.reports.likelihood_folder import ReportFolder
+from textattack_pad.settings.common import require_range
 
 Models = str | Path | Sequence[str | Path]
 

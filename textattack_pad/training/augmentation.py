@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from textattack_pad.data import Examples
-from textattack_pad.ensemble.classifier import Classifier
 from textattack_pad.evaluation.attempts import Assault, attack_rows
 from textattack_pad.evaluation.journal import Journal
 from textattack_pad.evaluation.subjects import Subject
 from textattack_pad.processes import Processes
+from textattack_pad.runtime.classifier import Classifier
 
 LOG = logging.getLogger(__name__)
 

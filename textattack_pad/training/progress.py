@@ -14,7 +14,7 @@ from torch import Tensor
 from textattack_pad.defenses.defense import Validation
 from textattack_pad.errors import OutputError
 from textattack_pad.evaluation.journal import JOURNAL_FOLDER
-from textattack_pad.files import staged
+from textattack_pad.storage.files import staged
 
 PROGRESS_FILE = "progress.safetensors"
 

@@ -8,15 +8,16 @@ from typing import Any
 
 import torch
 
-from textattack_pad.config import TrainSettings, require_choice
 from textattack_pad.data import Source, read_examples
-from textattack_pad.defenses import DEFENSES
 from textattack_pad.defenses.defense import accuracy
-from textattack_pad.ensemble import checkpoint
-from textattack_pad.ensemble.base_model import fingerprint
-from textattack_pad.ensemble.defended_model import DefendedModel
-from textattack_pad.files import check_writable
+from textattack_pad.networks.base_model import fingerprint
+from textattack_pad.networks.defended_model import DefendedModel
 from textattack_pad.processes import Processes
+from textattack_pad.registry import DEFENSES
+from textattack_pad.settings.common import require_choice
+from textattack_pad.settings.training import TrainSettings
+from textattack_pad.storage import checkpoint
+from textattack_pad.storage.files import check_writable
 from textattack_pad.training.augmentation import with_adversarial_rows
 from textattack_pad.training.progress import PROGRESS_FILE, ProgressFile, remove_unfinished
 from textattack_pad.training.trainer import PADTrainer, default_arguments, validation_size

@@ -9,15 +9,15 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from textattack_pad.config import TrainSettings
 from textattack_pad.defenses.defense import Defense, Validation
-from textattack_pad.defenses.pad import PAD
-from textattack_pad.ensemble import checkpoint
-from textattack_pad.ensemble.tokens import length_batches, row_length
-from textattack_pad.ensemble.voting import vote
+from textattack_pad.defenses.pad.defense import PAD
 from textattack_pad.errors import DataError, ModelError, SettingError
 from textattack_pad.host import textattack
+from textattack_pad.models.voting import vote
+from textattack_pad.networks.tokens import length_batches, row_length
 from textattack_pad.processes import Processes
+from textattack_pad.settings.training import TrainSettings
+from textattack_pad.storage import checkpoint
 from textattack_pad.text import Text, fields, from_fields
 from textattack_pad.training.batches import shuffled_batches
 from textattack_pad.training.memory import release_freed_memory

@@ -7,7 +7,7 @@ from textattack.constraints import Constraint, PreTransformationConstraint
 
 from textattack_pad.attacks.parts.edited_text import EditedText
 from textattack_pad.attacks.parts.meaning import embedding, entailment, says_the_same, similarity
-from textattack_pad.config import AttackSettings
+from textattack_pad.settings.attacks import AttackSettings
 
 
 def edited_field(text: EditedText, settings: AttackSettings) -> int:

@@ -3,9 +3,9 @@
 from functools import cache
 from typing import Any
 
-from textattack_pad.ensemble.kernels import accelerate_linears
-from textattack_pad.ensemble.pretrained import best_device, load_pretrained
 from textattack_pad.errors import ModelError, ResourceError, first_line
+from textattack_pad.networks.pretrained import best_device, load_pretrained
+from textattack_pad.runtime.kernels import accelerate_linears
 
 
 @cache

@@ -8,8 +8,8 @@ import torch
 import transformers
 
 from textattack_pad.attacks.parts.helper_models import helper_model
-from textattack_pad.ensemble.architectures import token_limit
 from textattack_pad.errors import ResourceError, first_line
+from textattack_pad.networks.families import token_limit
 
 USE_HANDLE = "https://tfhub.dev/google/universal-sentence-encoder/4"
 _TFHUB_PREFIX = "tfhub:"

@@ -12,8 +12,8 @@ from textattack.goal_functions import UntargetedClassification
 from textattack_pad.attacks.parts.constraints import EditableWords, SentenceSimilarity, WordLimit
 from textattack_pad.attacks.parts.edited_text import EditedText
 from textattack_pad.attacks.parts.search import Search, flipped
-from textattack_pad.config import AttackSettings
-from textattack_pad.data.stopwords import STOPWORDS
+from textattack_pad.lexicon.stopwords import STOPWORDS
+from textattack_pad.settings.attacks import AttackSettings
 
 LOG = logging.getLogger(__name__)
 

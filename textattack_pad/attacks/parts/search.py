@@ -9,7 +9,7 @@ from textattack.search_methods import SearchMethod
 
 from textattack_pad.attacks.parts.constraints import WordLimit
 from textattack_pad.attacks.parts.edited_text import EditedText
-from textattack_pad.config import AttackSettings
+from textattack_pad.settings.attacks import AttackSettings
 
 Result = Any
 """A TextAttack `GoalFunctionResult`."""

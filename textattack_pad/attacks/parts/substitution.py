@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from textattack.transformations import WordSwap
 
 from textattack_pad.attacks.parts.edited_text import EditedText
-from textattack_pad.config import AttackSettings
+from textattack_pad.settings.attacks import AttackSettings
 
 
 def seeded(seed: int, *context: object) -> random.Random:

@@ -1,0 +1,1 @@
+"""The DNE baseline: its random model and its loss."""

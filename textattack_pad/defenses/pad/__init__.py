@@ -1,0 +1,1 @@
+"""PAD as published: the ensemble, its diversity measure and its loss."""

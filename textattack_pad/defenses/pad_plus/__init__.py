@@ -1,0 +1,1 @@
+"""`pad-plus`, the default defence."""

@@ -1,0 +1,1 @@
+"""The SHIELD baseline: its gated experts and their loss."""

@@ -1,1 +1,0 @@
-"""The PAD ensemble: plugins, diversity, voting, saved folders and fast inference."""

@@ -1,0 +1,1 @@
+"""Word lists: WordNet, synonyms, stop words, look-alike characters and typos."""

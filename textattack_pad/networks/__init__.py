@@ -1,0 +1,1 @@
+"""Hugging Face classifiers as torch modules: loading them, their families, and views with plugins."""

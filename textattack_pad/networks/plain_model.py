@@ -1,0 +1,81 @@
+"""The interface that every model has, and an undefended classifier with it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+import xxhash
+from torch import Tensor, nn
+
+from textattack_pad.networks.base_model import fingerprint
+from textattack_pad.networks.families import FAMILIES, layers_path
+from textattack_pad.networks.plugin import shortened_view
+from textattack_pad.networks.pretrained import held_back_warnings
+from textattack_pad.repair import Repairer
+from textattack_pad.settings.common import PADConfig
+from textattack_pad.storage import checkpoint
+
+
+class MemberOutput(NamedTuple):
+    logits: Tensor
+    """`[members, texts, classes]`"""
+    attention: Tensor | None
+    """`[members, texts, heads, L, L]` at the plugin layer, if asked for."""
+
+
+class PlainModel(nn.Module):
+    """A Hugging Face classifier, seen as an ensemble of one."""
+
+    def __init__(self, base: Any, tokenizer: Any = None, config: PADConfig | None = None) -> None:
+        super().__init__()
+        self.base = base
+        self.tokenizer = tokenizer
+        self.config = config or PADConfig(members=1)
+        self.repairer: Repairer | None = None
+        """Mends each text before it is tokenized."""
+
+    def member_models(self) -> list[Any]:
+        """Each member as a Hugging Face classifier."""
+        return [self.base]
+
+    def identity(self) -> str:
+        """Changes whenever the model's answers might."""
+        rest = json.dumps([self.config.layer, self.repairer and self.repairer.to_json()], sort_keys=True)
+        return xxhash.xxh3_128_hexdigest((fingerprint(self) + rest).encode())
+
+    def forward(self, output_attentions: bool = False, **inputs: Tensor) -> MemberOutput:
+        return self.run(self.member_models(), inputs, output_attentions)
+
+    def run(self, models: Sequence[Any], inputs: Mapping[str, Tensor], output_attentions: bool = False) -> MemberOutput:
+        if not output_attentions:
+            return MemberOutput(torch.stack([model(**inputs, return_dict=True).logits for model in models]), None)
+        with held_back_warnings():  # fused attention gives way to the eager kind, as intended
+            outputs = [model(**inputs, output_attentions=True, return_dict=True) for model in models]
+        index = self.config.layer * getattr(self.base.config, "inner_group_num", 1)
+        return MemberOutput(
+            torch.stack([output.logits for output in outputs]),
+            torch.stack([output.attentions[index] for output in outputs]),
+        )
+
+    def member_attention(self, inputs: Mapping[str, Tensor], models: Sequence[Any] | None = None) -> Tensor:
+        """Attention at the plugin layer, `[members, texts, heads, L, L]`, without running the layers above it."""
+        models = models or self.member_models()
+        if self.base.config.model_type in FAMILIES.keys() - {"albert"}:  # ALBERT counts its depths in its config
+            models = [shortened_view(model, layers_path(model), self.config.layer + 1) for model in models]
+        attention = self.run(models, inputs, output_attentions=True).attention
+        assert attention is not None
+        return attention
+
+    @torch.no_grad()
+    def attention_maps(self, inputs: Mapping[str, Tensor]) -> Tensor:
+        """The attention of the base and then of each plugged member: `[1 + plugins, texts, heads, L, L]`."""
+        plugged = [member for member in self.member_models() if member is not self.base]
+        return self.member_attention(inputs, [self.base, *plugged])
+
+    def save_pretrained(self, folder: str | Path, overwrite: bool = False) -> None:
+        """Write an ordinary Hugging Face folder, with `pad_wrapper.py`."""
+        with checkpoint.new_folder(Path(folder), overwrite) as draft:
+            self.base.save_pretrained(draft)
+            self.tokenizer.save_pretrained(draft)

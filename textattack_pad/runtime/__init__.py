@@ -1,0 +1,1 @@
+"""Running torch networks quickly: packed inference, kernels and precision."""

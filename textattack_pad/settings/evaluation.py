@@ -1,0 +1,3 @@
+"""The options of `evaluate`."""
+
+EVALUATION_ROWS = 100
