@@ -53,10 +53,11 @@ def find_text_columns(table: Table, source: DataSource) -> tuple[str, ...]:
     raise DataError(f"{table.name} has {problem}. Name it with --text-column (twice for a pair).")
 
 
-def find_label_column(table: Table, source: DataSource) -> str:
+def find_label_column(table: Table, source: DataSource, caught: str | None = None) -> str:
     if source.label_column:
         return _named(table, source.label_column, "--label-column")
-    found = _matching(table, _LABELS[0]) or _matching(table, _LABELS[1]) or list(table.class_names)
+    groups = ([column_key(caught)] if caught else [], *_LABELS)
+    found = next(filter(None, (_matching(table, keys) for keys in groups)), list(table.class_names))
     if len(found) == 1:
         return found[0]
     problem = f"more than one possible label column: {_listed(found)}" if found else _lacks(table, "usual label column")

@@ -53,6 +53,20 @@ def map_labels(
     return mapping, classes
 
 
+def map_against_rest(
+    places: Mapping[Label, str], model_names: Sequence[str] | None, declared: Sequence[str], given: Sequence[str]
+) -> tuple[dict[Label, int], tuple[str, ...]]:
+    """As `map_labels`, for the classes ("not X", "X"): any name but X is class 0."""
+    assert model_names is not None
+    if not (given or declared) and all(isinstance(label, int) for label in places):
+        return map_labels(places, model_names, declared, given)
+    mapping, names = map_labels(places, None, declared, given)
+    caught = _find_name(model_names[1], names)
+    if caught is None:
+        return map_labels(places, model_names, declared, given)
+    return {label: int(index == caught) for label, index in mapping.items()}, tuple(model_names)
+
+
 def _meanings(places: Mapping[Label, str], names: Sequence[str]) -> tuple[dict[Label, Label], list[str]]:
     """What each label stands for, given names in the labels' order or `VALUE=NAME` items; and the names in order."""
     lookup: dict[Label | None, str]

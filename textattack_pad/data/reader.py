@@ -8,7 +8,7 @@ from pathlib import Path
 from textattack_pad.data.columns import find_label_column, find_text_columns
 from textattack_pad.data.examples import Examples
 from textattack_pad.data.formats import open_table
-from textattack_pad.data.labels import Label, map_labels, parse_label
+from textattack_pad.data.labels import Label, map_against_rest, map_labels, parse_label
 from textattack_pad.data.source import DataSource
 from textattack_pad.data.table import Row, Table
 from textattack_pad.errors import DataError
@@ -19,25 +19,33 @@ Source = str | Path | DataSource | Examples
 MAX_TEXT_CHARACTERS = 100_000
 
 
-def read_examples(source: Source, label_names: Sequence[str] | None = None, default_split: str = "train") -> Examples:
+def read_examples(
+    source: Source, label_names: Sequence[str] | None = None, default_split: str = "train", rest: bool = False
+) -> Examples:
     """Read every labelled row.
 
     Args:
         label_names: The model's classes in order, or None to take the classes from the data.
         default_split: Used where the source names no split. "test" picks a Hub data set's first labelled
             split of test and validation.
+        rest: The classes are ("not X", "X") for one label X of a multi-label model. Rows named X are class 1, and rows
+            with any other name class 0. A column called X is the label column.
     """
     table, options = _open(source, default_split)
-    text_columns, label_column = find_text_columns(table, options), find_label_column(table, options)
+    caught = label_names[1] if rest and label_names else None
+    text_columns, label_column = find_text_columns(table, options), find_label_column(table, options, caught)
+    declared = table.class_names.get(label_column, ())
     texts, labels = [], []
     places: dict[Label, str] = {}
     for row in _rows(table):
-        label = parse_label(row.cells.get(label_column))
+        cell = row.cells.get(label_column)
+        label = parse_label(cell)
         if label is not None and label not in places:
             places[label] = table.place(row.number)
         texts.append(_text(table, row, text_columns))
         labels.append(label)
-    classes, names = map_labels(places, label_names, table.class_names.get(label_column, ()), options.label_names)
+    mapper = map_against_rest if caught else map_labels
+    classes, names = mapper(places, label_names, declared, options.label_names)
     kept = {position: classes[label] for position, label in enumerate(labels) if label in classes}
     if not kept:
         raise DataError(

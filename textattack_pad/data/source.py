@@ -24,3 +24,6 @@ class DataSource:
     label_column: str | None = None
     label_names: tuple[str, ...] = ()
     encoding: str = "utf-8"
+
+    def __fspath__(self) -> str:
+        return self.location
