@@ -30,8 +30,21 @@ _DEFAULT = TrainSettings()
     type=click.Choice(ATTACKS),
     help="What adv trains on. Repeatable. Default: textfooler.",
 )
+@click.option("--catch", metavar="LABEL", help="The label that attackers want to escape, such as spam.")
+@click.option("--threshold", metavar="[LABEL=]P", help="Answer LABEL from this probability up. Saved with the model.")
+@click.option(
+    "--max-clean-loss",
+    default=_DEFAULT.max_clean_loss,
+    metavar="POINTS",
+    help="Accuracy that pad-plus may trade for robustness, overall and in each class.",
+)
+@click.option("--synonyms", multiple=True, metavar="FILE", help="JSON of more word swaps to withstand. Repeatable.")
+@click.option("--protect", multiple=True, metavar="WORD", help="A word that the repair must leave alone. Repeatable.")
+@click.option("--fold/--no-fold", default=True, help="Repair look-alike and invisible characters.")
+@click.option("--spelling/--no-spelling", default=True, help="Repair misspelt and disguised words.")
+@click.option("--scorer/--no-scorer", default=True, help="Mix in the word scorer, which gives certificates.")
 @click.option("--members", default=_DEFAULT.members, help="Number of voting members.")
-@click.option("--layer", default=_DEFAULT.layer, help="Layer that gets the plugins, from 0.")
+@click.option("--layer", type=int, help="Layer that gets the plugins, from 0. Default: the last; 0 for pad.")
 @click.option("--diversity-weight", default=_DEFAULT.diversity_weight, help="The paper's λ.")
 @click.option(
     "--diversity-measure",
@@ -45,6 +58,7 @@ _DEFAULT = TrainSettings()
 @click.option("--max-length", type=int, help="Tokens read from each text. Default: the model's limit.")
 @click.option("--num-examples", type=int, help="Train on a random sample of this size.")
 @click.option("--seed", default=_DEFAULT.seed)
+@click.option("--device", metavar="NAME", help="cpu, cuda, cuda:1 or mps. Default: CUDA if there is one, else the CPU.")
 @click.option("--overwrite", is_flag=True, help="Replace a model that is already in --output.")
 @data_options
 def command(

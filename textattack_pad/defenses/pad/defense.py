@@ -32,7 +32,7 @@ class PAD(Defense):
     _packed_base: Any = None
 
     def model_config(self) -> PADConfig:
-        return PADConfig(self.settings.members, self.settings.layer, self.settings.max_length, self.adapter_rank)
+        return PADConfig(self.settings.members, self.settings.layer or 0, self.settings.max_length, self.adapter_rank)
 
     def warm_up(self, classifier: Classifier, batches: Iterable[Sequence[Text]]) -> None:
         """Push the members apart on the diversity term alone, which needs no layer above the plugins.
