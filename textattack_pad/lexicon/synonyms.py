@@ -57,12 +57,27 @@ class Thesaurus:
         """Single words that share a WordNet sense, commonest sense first, inflected as `word` is."""
         lemma = self.lemmas(word)[pos]
         names = [name for sense in self._wordnet.synsets(lemma, _WORDNET_POS[pos]) for name in sense.lemma_names()]
-        form = _form(word, lemma, pos)
         plain = [
             name for name in dict.fromkeys(names) if name.isalpha() and name.islower() and name not in (lemma, word)
         ]
+        form = _form(word, lemma, pos) if plain else None
         inflected = plain if form is None else [_inflect(name, form, pos) for name in plain]
         return tuple(dict.fromkeys(name for name in inflected if name and name != word))
+
+    def all_synonyms(self, word: str) -> tuple[str, ...]:
+        """The word's synonyms under every part of speech that it can have."""
+        return tuple(dict.fromkeys(other for pos in self.lemmas(word) for other in self._synonyms(word, pos)))
+
+    def spellings(self) -> list[str]:
+        """Every lower-case word for which `lemmas` can find a dictionary form."""
+        lemmatizer = lemminflect.Lemmatizer()
+        found = {*lemmatizer._getLemmaDict(), *lemmatizer._getOverridesDict()}
+        for pos in _WORDNET_POS.values():
+            endings = [("", ""), *self._wordnet.MORPHOLOGICAL_SUBSTITUTIONS[pos]]
+            found.update(self._wordnet._exception_map[pos])
+            for lemma in self._wordnet.all_lemma_names(pos):
+                found.update(lemma.removesuffix(old) + new for new, old in endings if lemma.endswith(old))
+        return sorted(word for word in found if word == word.lower() and "_" not in word)
 
     def _opposites(self, word: str) -> frozenset[str]:
         """Dictionary forms of direct antonyms, and of the adjectives clustered around them."""
@@ -86,6 +101,7 @@ def _form(word: str, lemma: str, pos: str) -> str | None:
     return next((tag for tag, spellings in forms.items() if word in spellings and tag not in _BASE_FORMS), None)
 
 
+@lru_cache(_CACHED_WORDS)
 def _inflect(lemma: str, form: str, pos: str) -> str | None:
     """Rules inflect unlisted nouns and verbs. Comparatives must be listed, since most adjectives have none."""
     return next(iter(lemminflect.getInflection(lemma, form, inflect_oov=pos in ("NOUN", "VERB"))), None)
