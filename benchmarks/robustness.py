@@ -60,12 +60,12 @@ def two_edits(space: Workspace) -> None:
     show(space.evaluate(SST2, models, ["deepwordbug"], 300, "two-edits", edits_per_word=2, worst_case_only=True))
 
 
-def _part_of(folder: str, *, repair: bool = True, rare_words: bool = True, weights: bool = True) -> Classifier:
+def _part_of(folder: str, *, repair: bool = True, weights: bool = True) -> Classifier:
     """The first member of a `pad-plus` model, or its base, with parts of the repair left out."""
     whole = load(folder)
     model: Any = whole.model if weights else whole.base_classifier().model
     repairer: Any = whole.model.repairer
-    model.repairer = (repairer if rare_words else repairer.with_familiar_words({})) if repair else None
+    model.repairer = repairer if repair else None
     if weights:
         model.plugins, model.config = model.plugins[:1], replace(model.config, members=1)
     return Classifier(model)
@@ -74,7 +74,6 @@ def _part_of(folder: str, *, repair: bool = True, rare_words: bool = True, weigh
 def ablation(space: Workspace) -> None:
     folder = space.model(SST2, "pad-plus")
     models = {
-        "spelling repair": _part_of(folder, weights=False, rare_words=False),
         "whole repair": _part_of(folder, weights=False),
         "one member without repair": _part_of(folder, repair=False),
         "one member": _part_of(folder),

@@ -11,7 +11,6 @@ from textattack_pad.cli import main
 from textattack_pad.data import Examples, read_examples
 from textattack_pad.defenses.pad.defense import PAD
 from textattack_pad.defenses.pad_plus.defense import PADPlus
-from textattack_pad.defenses.pad_plus.rare_words import familiar_synonyms
 from textattack_pad.defenses.pad_plus.substitutions import MAX_SWAPS, Substituter
 from textattack_pad.errors import ResourceError
 from textattack_pad.lexicon.synonyms import load_thesaurus
@@ -56,18 +55,6 @@ def test_predict_shows_repairs(hardened):
 )
 def test_names_codes_terms_and_other_languages_are_left_alone(hardened, text):
     assert load(hardened).prepare([text]) == [text]
-
-
-def test_rare_words_get_a_synonym_from_the_training_texts_but_nouns_and_known_words_do_not():
-    counts = {"wonderful": 5, "boring": 5, "movie": 9, "tedious": 1}
-    familiar = familiar_synonyms(counts, {"fantastic"}, load_thesaurus())
-    assert (familiar["wondrous"], familiar["wearisome"]) == ("wonderful", "tedious")
-    assert not {"fantastic", "tedious", "flick"} & familiar.keys()
-    repairer = Repairer.from_json(Repairer().with_familiar_words(familiar).to_json())
-    assert (
-        repairer.repair("a wondrous day at Wondrous Inc, wondrous_day")
-        == "a wonderful day at Wondrous Inc, wondrous_day"
-    )
 
 
 @pytest.mark.real

@@ -1,76 +1,85 @@
-"""What the repair learns from a user's texts and tokenizer."""
+"""What the repair learns from a user's texts and tokenizer, and saves with the model."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
-from textattack_pad.errors import ModelError
-from textattack_pad.repair import english
-from textattack_pad.repair.language import is_foreign
-from textattack_pad.repair.pieces import BOUNDARY, context_keys
+from textattack_pad.errors import ModelError, PADError
+from textattack_pad.repair import word_lists
 
-_MIN_TEXTS = 2  # what only one text holds may be a typo, or private
-_MAX_WORDS = 50_000
-_MAX_PAIRS = 60_000
-WORD = re.compile(r"[a-z']{1,30}|[.,]")
+MIN_ROWS = 10
+_WORD = re.compile(r"[a-z]{2,30}")
+_RUN = re.compile(r"[^\W\d_]+")
+
+
+def widespread_words(texts: Iterable[str]) -> dict[str, int]:
+    """The lower-case words that at least `MIN_ROWS` independent texts hold, each with its number of texts.
+
+    A text that repeats the two words before or after a word may be a copy or a quotation, so it doesn't count toward
+    that word's minimum. Nor does a text that is mostly made of earlier ones.
+    """
+    rows: Counter[str] = Counter()
+    independent: Counter[str] = Counter()
+    seen: set[int] = set()
+    for text in dict.fromkeys(texts):
+        words = _RUN.findall(text.lower())
+        padded = ["", "", *words, "", ""]
+        triples = list(map(hash, zip(padded, padded[1:], padded[2:], strict=False)))
+        repeated = [triple in seen for triple in triples]
+        seen.update(triples)
+        rows.update(set(words))
+        if 2 * sum(repeated) <= len(repeated):
+            quoted: dict[str, bool] = defaultdict(bool)
+            for place, word in enumerate(words):
+                # At a text's edge the triple is mostly padding, which many unrelated texts share.
+                quoted[word] |= (place > 0 and repeated[place]) or (place < len(words) - 1 and repeated[place + 2])
+            independent.update(word for word in quoted if not quoted[word])
+    return {word: rows[word] for word in sorted(independent) if independent[word] >= MIN_ROWS}
 
 
 @dataclass(frozen=True)
 class Domain:
-    """Counts of words and of "first second" pairs, the tokenizer's words that general English lacks, and the
-    familiar synonyms that rare words are read as."""
+    """Lower-case words that the repair never changes.
+
+    Attributes:
+        words: The training texts' widespread words, with their numbers of rows rounded down to 10, 20, 40 and so on.
+        known: The words of the model's tokenizer that the dictionary lacks.
+        protected: The words that the user named.
+    """
 
     words: Mapping[str, int] = field(default_factory=dict)
-    pairs: Mapping[str, int] = field(default_factory=dict)
-    tokenizer_words: tuple[str, ...] = ()
-    familiar: Mapping[str, str] = field(default_factory=dict)
+    known: frozenset[str] = frozenset()
+    protected: frozenset[str] = frozenset()
+
+    def __contains__(self, word: str) -> bool:
+        return word in self.words or word in self.known or word in self.protected
 
     @classmethod
-    def fit(cls, texts: Iterable[str], known_words: Iterable[str]) -> "Domain":
-        general = english.word_shares()
-        words: Counter[str] = Counter()
-        texts_with_word: Counter[str] = Counter()
-        pairs: Counter[str] = Counter()
-        for text in dict.fromkeys(texts):
-            keys = [key if WORD.fullmatch(key) else "" for key in context_keys(text)]
-            if is_foreign(keys):
-                continue
-            words.update(filter(None, keys))
-            texts_with_word.update(set(keys))
-            # Only pairs of dictionary words are counted, so that no unusual name is saved with its context.
-            common = [key if key in general or key in ".," else "" for key in (BOUNDARY, *keys)]
-            pairs.update({f"{first} {second}" for first, second in pairwise(common) if first and second})
-        kept = {word: count for word, count in words.items() if word in general or texts_with_word[word] >= _MIN_TEXTS}
-        whole_words = {word.lower() for word in known_words if word.isascii() and word.isalpha()}
-        return cls(
-            _most_common(kept, _MAX_WORDS),
-            _most_common({pair: count for pair, count in pairs.items() if count >= _MIN_TEXTS}, _MAX_PAIRS),
-            tuple(sorted(word for word in whole_words - general.keys() if WORD.fullmatch(word))),
-        )
+    def fit(cls, texts: Iterable[str], known_words: Iterable[str], protected: Iterable[str]) -> "Domain":
+        if isinstance(protected, str):
+            raise PADError(f"Give the protected words as a list, such as [{protected!r}].")
+        words = {
+            word: MIN_ROWS << (rows // MIN_ROWS).bit_length() - 1
+            for word, rows in widespread_words(texts).items()
+            if _WORD.fullmatch(word)
+        }
+        known = frozenset(filter(_WORD.fullmatch, map(str.lower, known_words))) - word_lists.dictionary()
+        return cls(words, known, frozenset(" ".join(protected).lower().split()))
 
     def to_json(self) -> dict[str, Any]:
-        tables = {"words": dict(self.words), "pairs": dict(self.pairs), "familiar": dict(self.familiar)}
-        return tables | {"tokenizer_words": " ".join(self.tokenizer_words)}
+        known, protected = (" ".join(sorted(words)) for words in (self.known, self.protected))
+        return {"words": dict(self.words), "tokenizer_words": known, "protected": protected}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "Domain":
         match saved:
-            case {
-                "words": dict(words),
-                "pairs": dict(pairs),
-                "tokenizer_words": str(known),
-                "familiar": dict(familiar),
-            } if all(type(count) is int and 0 < count < 2**63 for count in (*words.values(), *pairs.values())) and all(
-                isinstance(word, str) and WORD.fullmatch(word)
-                for word in (*words, *known.split(), *familiar, *familiar.values())
+            case {"version": 1, "tokenizer_words": str(known)}:
+                # Its counts can't tell a word of many rows from one row's secret, so none is kept.
+                return cls(known=frozenset(known.split()))
+            case {"words": dict(words), "tokenizer_words": str(known), "protected": str(protected)} if all(
+                _WORD.fullmatch(word) and type(rows) is int and 0 < rows < 2**63 for word, rows in words.items()
             ):
-                return cls(words, pairs, tuple(known.split()), familiar)
-        raise ModelError("The saved word counts of the input repair are damaged. Restore the folder, or train again.")
-
-
-def _most_common(counts: Mapping[str, int], limit: int) -> dict[str, int]:
-    """The `limit` largest counts in alphabetical order, which says nothing of the texts' order."""
-    return dict(sorted(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:limit]))
+                return cls(words, frozenset(known.split()), frozenset(protected.split()))
+        raise ModelError("The saved words of the input repair are damaged. Restore the folder, or train again.")

@@ -1,4 +1,4 @@
-"""Which ASCII characters a Unicode character can pass for."""
+"""Which ASCII letters a Unicode character can pass for."""
 
 import re
 import unicodedata
@@ -8,56 +8,47 @@ import regex
 
 # Twins that neither Unicode's confusables, decompositions nor names give, or give in the wrong order.
 _TWINS = {
-    "a": "@4λΛдД", "b": "8Ььвъßϐ", "c": "¢©", "d": "ðđ∂", "e": "3єεэ€ɛəǝ", "f": "ƒ", "g": "9", "h": "нћђ",
-    "l": "1|£", "i": "1!¡ї", "k": "κкĸ", "m": "м", "n": "ηпиŋ", "o": "0øθ", "p": "þ", "r": "ⲅгя®",
-    "s": "5$ʃ§", "t": "7+τт†", "u": "μµцυ", "w": "ωшщ", "x": "×χж", "y": "¥ч", "z": "2ʒ",
+    "a": "λΛΔдД", "b": "Ььвъßϐβ", "c": "ς", "d": "ðđ∂", "e": "єεэɛəǝΣ∑", "f": "ƒ", "h": "нћђ", "i": "ї", "k": "κкĸ",
+    "m": "м", "n": "ηπпиŋ", "o": "øθ", "p": "þ", "r": "ⲅгя", "s": "ʃ", "t": "τт", "u": "μµцυ", "w": "ωшщ", "x": "χж",
+    "y": "ч", "z": "ʒ",
 }  # fmt: skip
-_DIGIT_TWINS = {"ᒿ": "2", "Ʒ": "3", "Ꮞ": "4", "Ƽ": "5", "б": "6", "Ȣ": "8", "৭": "9"}
-_LIGATURES = {"ß": "ss", "æ": "ae", "œ": "oe", "Æ": "Ae", "Œ": "Oe"}
+_LIGATURES = {"ß": "ss", "æ": "ae", "œ": "oe"}
 _NAMED_LETTER = re.compile(r"\b(?:LETTER|CAPITAL|SMALL) (?:[A-Z-]+ )*?([A-Z])(?: WITH .*| BAR| ROTUNDA)?$")
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cc}\p{Mn}\p{Me}]")
-_ORDINARY_TYPOGRAPHY = frozenset("‘’“”„«»‹›–—…•·°′″™ºª´−¿\x91\x92\x93\x94\x96\x97")  # the last are cp1252's
+_TYPOGRAPHY = frozenset("ªº™℠№×\x91\x92\x93\x94\x95\x96\x97")  # the last are cp1252's quotes and dashes
 
 
 @lru_cache(maxsize=8192)
 def ascii_twins(character: str) -> tuple[str, ...]:
-    """What `character` may stand for, likeliest first. An invisible character or a combining mark stands for ""."""
-    own = [letter for letter, twins in _TWINS.items() if character in twins]
+    """The lower-case letters or the digit that `character` may stand for, likeliest first.
+
+    An invisible character or a combining mark stands for "".
+    """
     if character.isascii() and character.isprintable():
-        return tuple(own)
-    if character in _ORDINARY_TYPOGRAPHY or _is_fraction_or_power(character):
+        return ("i", "l") if character == "I" else (character.lower(),) * character.isalnum()
+    if character in _TYPOGRAPHY or unicodedata.category(character) in ("No", "Sc") or character.isspace():
         return ()
     if _INVISIBLE.match(character):
         return ("",)
     bare = "".join(part for part in unicodedata.normalize("NFKD", character) if not unicodedata.combining(part))
-    confusables = _confusables()
-    named = _named_letter(character)
-    latin = unicodedata.name(character, "").startswith("LATIN")
+    confusables, named = _confusables(), _named_letter(character)
     found = [
-        _LIGATURES.get(character),
-        bare if bare.isascii() and " " not in bare else None,
-        named if latin else None,
+        _LIGATURES.get(character.lower()),
+        bare.strip("()"),
+        named if unicodedata.name(character, "").startswith("LATIN") else None,
         confusables.get(character),
         confusables.get(bare),
-        *own,
-        _DIGIT_TWINS.get(character),
-        confusables.get(bare.upper(), "").lower(),
+        *(letter for letter, twins in _TWINS.items() if character in twins or bare in twins),
+        confusables.get(bare.upper()),
         confusables.get(bare.lower()),
         named,
     ]
-    twins = [twin for twin in found if twin]
-    # Unicode files capital I, the digits 1 and 0 and their twins under l and O.
-    if "l" in twins and bare != "l" and not latin:
-        twins += ["I", "1"]
-    if "I" in twins:
-        twins.append("l")
-    if "O" in twins:
-        twins.append("0")
-    return tuple(dict.fromkeys("m" if twin == "rn" else twin for twin in twins))
-
-
-def _is_fraction_or_power(character: str) -> bool:
-    return unicodedata.category(character) == "No" and unicodedata.decomposition(character).startswith("<")
+    twins = ["m" if twin == "rn" else twin.lower() for twin in found if twin and twin.isascii() and twin.isalnum()]
+    if "l" in twins and bare != "l":  # Unicode files capital I and its twins under l
+        twins.append("i")
+    if bare in ("I", "0", "1"):
+        twins.append("o" if bare == "0" else "l")
+    return tuple(dict.fromkeys(twins))
 
 
 def _named_letter(character: str) -> str | None:
@@ -65,7 +56,7 @@ def _named_letter(character: str) -> str | None:
     match = _NAMED_LETTER.search(unicodedata.name(character, ""))
     if match is None or unicodedata.category(character) == "Lo":
         return None
-    return match[1] if character.isupper() else match[1].lower()
+    return match[1]
 
 
 @cache

@@ -10,7 +10,6 @@ from torch import Tensor
 from textattack_pad.data import Examples
 from textattack_pad.defenses.defense import Step, Validation, mean_cross_entropy
 from textattack_pad.defenses.pad.defense import PAD
-from textattack_pad.defenses.pad_plus.rare_words import familiar_synonyms
 from textattack_pad.defenses.pad_plus.substitutions import Substituter
 from textattack_pad.errors import ResourceError
 from textattack_pad.lexicon.synonyms import load_thesaurus
@@ -46,10 +45,6 @@ class PADPlus(PAD):
         texts = (part for text in examples.texts for part in fields(text))
         vocabulary = whole_words(classifier.tokenizer)
         repairer = Repairer.fit(texts, vocabulary)
-        if thesaurus:
-            repairer = repairer.with_familiar_words(
-                familiar_synonyms(repairer.domain.words, set(vocabulary), thesaurus)
-            )
         classifier.model.repairer = _harmless_parts(repairer, classifier, examples, held_out)
         self._substitute = Substituter(classifier, thesaurus, classifier.model.repairer or repairer)
 
@@ -117,9 +112,7 @@ def _harmless_parts(repairer: Repairer, classifier: Classifier, *sets: Examples)
     texts = [text for examples in sets for text in examples.texts[:_REPAIR_CHECK_ROWS]]
     labels = [label for examples in sets for label in examples.labels[:_REPAIR_CHECK_ROWS]]
     base, repaired = classifier.base_classifier(), classifier.base_classifier()
-    plain = repairer.with_familiar_words({})
-    candidates = {"Replacing rare words": repairer} if repairer.domain.familiar else {}
-    candidates |= {"Spelling repair": plain, "Character folding": plain.with_parts(spelling=False)}
+    candidates = {"Spelling repair": repairer, "Character folding": repairer.with_parts(spelling=False)}
     for part, candidate in candidates.items():
         repaired.model.repairer = candidate
         changed = [index for index, text in enumerate(repaired.prepare(texts)) if text != texts[index]]

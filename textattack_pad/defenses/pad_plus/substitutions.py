@@ -107,8 +107,7 @@ class Substituter:
         assert self._thesaurus is not None
         pos = None if word in STOPWORDS else self._thesaurus.part_of_speech(word, previous)
         synonyms = self._thesaurus.synonyms(word, pos) if pos else ()
-        familiar = self._repairer.domain.familiar
-        return [other for other in dict.fromkeys(familiar.get(s, s) for s in synonyms) if other != word]
+        return [other for other in synonyms if other != word]
 
     def _typos(self, word: str, chance: random.Random) -> list[str]:
         """Words that a typo may be read as, and one typo that is too heavy to mend."""
