@@ -18,7 +18,7 @@ from textattack_pad.host import textattack
 from textattack_pad.registry import ATTACKS
 from textattack_pad.reports.evaluation import headline_rows
 from textattack_pad.results import Evaluation
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.wrappers import textattack_dataset
 
 
@@ -29,7 +29,7 @@ def show(evaluation: Evaluation) -> None:
 def show_clean(space: Workspace, task: Task, models: dict[str, Any]) -> None:
     """Accuracy on the whole test set."""
     for name, model in ({"base": space.base(task)} | models).items():
-        classifier = model if isinstance(model, Classifier) else load(model)
+        classifier = model if isinstance(model, TorchClassifier) else load(model)
         rows = read_examples(space.data(task.data, "test"), classifier.label_names)
         share = accuracy(classifier, rows.texts, rows.labels)
         print(f"{name}: {percent_of(round(share * len(rows)), len(rows))} of {len(rows)} clean rows")
@@ -60,15 +60,15 @@ def two_edits(space: Workspace) -> None:
     show(space.evaluate(SST2, models, ["deepwordbug"], 300, "two-edits", edits_per_word=2, worst_case_only=True))
 
 
-def _part_of(folder: str, *, repair: bool = True, weights: bool = True) -> Classifier:
+def _part_of(folder: str, *, repair: bool = True, weights: bool = True) -> TorchClassifier:
     """The first member of a `pad-plus` model, or its base, with parts of the repair left out."""
     whole = load(folder)
-    model: Any = whole.model if weights else whole.base_classifier().model
+    model: Any = whole.model if weights else whole.undefended().model
     repairer: Any = whole.model.repairer
     model.repairer = repairer if repair else None
     if weights:
         model.plugins, model.config = model.plugins[:1], replace(model.config, members=1)
-    return Classifier(model)
+    return TorchClassifier(model)
 
 
 def ablation(space: Workspace) -> None:

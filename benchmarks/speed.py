@@ -23,7 +23,7 @@ from textattack_pad.evaluation.attempts import Assault
 from textattack_pad.evaluation.subjects import Subject
 from textattack_pad.host import textattack
 from textattack_pad.registry import ATTACKS
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.runtime.kernels import float_kernel, half_dtype
 from textattack_pad.text import Text
 from textattack_pad.wrappers import textattack_dataset
@@ -68,7 +68,7 @@ class Bench:
     training_rows: int
 
     @cached_property
-    def classifier(self) -> Classifier:
+    def classifier(self) -> TorchClassifier:
         return load(self.folder, max_length=MAX_LENGTH)
 
     @cached_property
@@ -87,7 +87,9 @@ class Bench:
     def predict(self) -> Iterator[Row]:
         onnx = self.space.folder / self.task.name / "onnx"
         ways = speed_peers.predictors(self.space.base(self.task), MAX_LENGTH, onnx)
-        ways |= {f"our {p}": Classifier(self.classifier.model, p, MAX_LENGTH).predict for p in ("auto", "int8", "fp32")}
+        ways |= {
+            f"our {p}": TorchClassifier(self.classifier.model, p, MAX_LENGTH).predict for p in ("auto", "int8", "fp32")
+        }
         for kind, texts in self.inputs():
             seconds, labels = {}, {}
             repeats = 9 if len(texts) == 1 else 3 if len(texts) == 32 and kind != "reviews" else 1
@@ -146,7 +148,7 @@ class Bench:
         rows, held_out = rows.sample(self.training_rows + 60, 1).split(60, 0)
         for way in ("plain loop", "ours"):
             torch.manual_seed(0)
-            classifier = Classifier(PADEnsemble.from_base(self.space.base(self.task)))
+            classifier = TorchClassifier(PADEnsemble.from_base(self.space.base(self.task)))
             train = partial(speed_peers.plain_training, classifier, rows.texts, rows.labels)
             if way == "ours":
                 arguments = textattack.TrainingArgs(num_epochs=1, learning_rate=1e-3, per_device_train_batch_size=32)

@@ -18,7 +18,7 @@ from textattack_pad.defenses.defense import mean_cross_entropy
 from textattack_pad.defenses.pad.diversity import diversity
 from textattack_pad.host import textattack
 from textattack_pad.models.voting import margin_scores
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.text import Text
 
 BATCH = 32
@@ -86,7 +86,7 @@ def _export(name: str, tokenizer: Any, folder: Path) -> None:
 class PaddedMembers(textattack.models.wrappers.ModelWrapper):
     """Each member as an ordinary model with merged weights, padded per batch, under the adaptive view's scores."""
 
-    def __init__(self, classifier: Classifier) -> None:
+    def __init__(self, classifier: TorchClassifier) -> None:
         self.encode, self.tokenizer = classifier.encode, classifier.tokenizer
         self.members = []
         for view in classifier.model.member_models():
@@ -104,7 +104,7 @@ class PaddedMembers(textattack.models.wrappers.ModelWrapper):
         return margin_scores(torch.stack([member(**inputs).logits for member in self.members]))
 
 
-def plain_training(classifier: Classifier, texts: Sequence[Text], labels: Sequence[int]) -> None:
+def plain_training(classifier: TorchClassifier, texts: Sequence[Text], labels: Sequence[int]) -> None:
     """One epoch of PAD's loss: shuffled batches, padded per batch, a pass for each member."""
     model = classifier.model.train()
     optimizer = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], lr=1e-3)

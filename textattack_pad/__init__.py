@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from textattack_pad.errors import PADError as PADError
     from textattack_pad.evaluation.run import evaluate as evaluate
     from textattack_pad.likelihood.words import score_words as score_words
+    from textattack_pad.loading import load as load
     from textattack_pad.reports.attention import show_attention as show_attention
     from textattack_pad.reports.likelihood_run import analyze_attacks as analyze_attacks
     from textattack_pad.reports.likelihood_run import analyze_likelihood as analyze_likelihood
-    from textattack_pad.runtime.classifier import load as load
     from textattack_pad.settings.common import PADConfig as PADConfig
     from textattack_pad.training.run import train as train
     from textattack_pad.training.trainer import PADTrainer as PADTrainer
@@ -31,7 +31,7 @@ _MODULES = {
     "analyze_likelihood": "reports.likelihood_run",
     "build_attack": "attacks",
     "evaluate": "evaluation.run",
-    "load": "runtime.classifier",
+    "load": "loading",
     "score_words": "likelihood.words",
     "show_attention": "reports.attention",
     "train": "training.run",

@@ -74,12 +74,25 @@ DEFENSES = Registry(
     },
 )
 
+MODEL_KINDS = Registry(
+    "textattack_pad.models",
+    {
+        "ensemble": "textattack_pad.defenses.pad.model:PADEnsemble",
+        "retrained": "textattack_pad.networks.defended_model:RetrainedModel",
+        "dne": "textattack_pad.defenses.dne.model:DNEModel",
+        "shield": "textattack_pad.defenses.shield.model:ShieldModel",
+    },
+)
+"""The module class behind each `kind` of saved folder."""
+
 
 def register_attack(name: str, recipe: type) -> None:
     """Make a `Recipe` subclass available by name to `evaluate`, `build_attack` and `adv`."""
     ATTACKS[name] = recipe
 
 
-def register_defense(name: str, defense: type) -> None:
-    """Make a `Defense` subclass available by name to `train`."""
+def register_defense(name: str, defense: Any) -> None:
+    """Make a `Defense` subclass available by name to `train`, and the folders that it saves to `load`."""
     DEFENSES[name] = defense
+    if defense.model_class.kind not in MODEL_KINDS:
+        MODEL_KINDS[defense.model_class.kind] = defense.model_class

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from textattack_pad.data import DataSource, read_examples
+from textattack_pad.data import DataSource
 from textattack_pad.errors import PADError, SettingError
 from textattack_pad.text import printable
 from textattack_pad.wrappers import PADModelWrapper, textattack_dataset
@@ -50,7 +50,7 @@ def dataset(wrapper: PADModelWrapper) -> Any:
             label_names=_list_setting("LABEL_NAMES"),
             encoding=_setting("ENCODING", "utf-8"),
         )
-        return textattack_dataset(read_examples(source, wrapper.classifier.label_names, default_split="test"))
+        return textattack_dataset(wrapper.classifier.read_examples(source, "test"))
 
 
 def attack(name: str, model_wrapper: Any) -> Any:

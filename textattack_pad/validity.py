@@ -4,12 +4,12 @@ from scipy.stats import binom
 
 from textattack_pad.data import Examples
 from textattack_pad.errors import DataError
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 
 _SIGNIFICANCE = 0.001
 
 
-def data_notes(examples: Examples, classifier: Classifier) -> list[str]:
+def data_notes(examples: Examples, classifier: TorchClassifier) -> list[str]:
     """What was left out or cut, to say before long work starts."""
     notes = []
     if examples.dropped:

@@ -7,10 +7,11 @@ from typing import Any
 import torch
 
 from textattack_pad.data import Examples
+from textattack_pad.errors import ModelError
 from textattack_pad.host import textattack
+from textattack_pad.loading import as_classifier, load
+from textattack_pad.models.classifier import Classifier
 from textattack_pad.models.voting import SCORERS, vote
-from textattack_pad.networks.plain_model import PlainModel
-from textattack_pad.runtime.classifier import Classifier, load
 from textattack_pad.settings.common import SCORES, require_choice
 from textattack_pad.text import Text
 
@@ -18,16 +19,16 @@ PAIR_COLUMNS = ("premise", "hypothesis")  # the stock recipes protect a first fi
 
 
 class PADModelWrapper(textattack.models.wrappers.ModelWrapper):
-    """A PAD ensemble, or a plain classifier, as a TextAttack victim. The argmax of its scores is always the vote.
+    """Anything that `load` takes, as a TextAttack victim. The argmax of its scores is always the served label.
 
     `scores` is "smooth" (the median member's margins, which an attack can climb), "votes" (the paper's vote shares)
     or "labels" (1 for the vote, 0 elsewhere). The last two stall score-guided attacks without making the model harder
     to fool.
     """
 
-    def __init__(self, model: Classifier | PlainModel, scores: str = "smooth") -> None:
+    def __init__(self, model: Any, scores: str = "smooth") -> None:
         require_choice("scores", scores, SCORES)
-        self.classifier = model if isinstance(model, Classifier) else Classifier(model)
+        self.classifier: Any = load(model).single_label()
         self.model = self.classifier.model  # TextAttack moves only direct attributes between devices
         self.tokenizer = self.classifier.tokenizer
         self.scores = scores
@@ -40,26 +41,36 @@ class PADModelWrapper(textattack.models.wrappers.ModelWrapper):
 
     def __call__(self, text_input_list: Sequence[Text], **_: Any) -> torch.Tensor:
         """Float64 `[texts, classes]` that sums to 1, or TextAttack would apply a softmax again."""
-        if self.scores == "labels":
-            logits = self.classifier.member_logits(text_input_list, self.classifier.precision, until_decided=True)
-        else:
-            logits = self.classifier.member_logits(text_input_list)
-        return SCORERS[self.scores](logits)
+        labels_only = self.scores == "labels"
+        precision = self.classifier.precision if labels_only else "fp32"
+        logits = self.classifier.decision_logits(text_input_list, precision, until_decided=labels_only)
+        return torch.from_numpy(SCORERS[self.scores](logits))
+
+    def unwrapped(self) -> Classifier | None:
+        """The classifier that gives this wrapper's answers. None for a subclass that answers in its own way."""
+        if type(self).__call__ is not PADModelWrapper.__call__:
+            return None
+        classifier = self.classifier.with_options()
+        classifier.serves = self.scores
+        return classifier
 
     def get_grad(self, text_input: Text) -> dict[str, Any]:
         """The gradient of the members' mean loss on their vote, at each token's embedding: `[tokens, width]`."""
-        inputs = self.classifier.encode([text_input])
-        ids = inputs.pop("input_ids")
-        with torch.enable_grad():
-            embeddings = self.model.member_models()[0].get_input_embeddings()(ids).detach().requires_grad_()
-            logits = self.model(inputs_embeds=embeddings, **inputs).logits
-            target = vote(logits.detach().cpu()).to(logits.device).expand(len(logits))
-            (gradient,) = torch.autograd.grad(torch.nn.functional.cross_entropy(logits[:, 0], target), embeddings)
-        return {"ids": ids, "gradient": gradient[0].cpu().numpy()}
+        if "gradients" not in self.classifier.capabilities:
+            raise ModelError("This model gives no gradients. Use an attack that ranks words in another way.")
+        label = int(vote(self.classifier.decision_logits([text_input], "fp32"))[0])
+        (prepared,) = self.classifier.prepare([text_input])
+        ids, gradient = self.classifier.embedding_gradient(prepared, lambda x: -x.log_softmax(-1)[:, label].mean())
+        return {"ids": ids, "gradient": gradient.numpy()}
 
     def _tokenize(self, inputs: Sequence[Text]) -> list[list[str]]:
         rows = self.classifier.encoder.rows(self.classifier.prepare(inputs))
         return [self.tokenizer.convert_ids_to_tokens(row["input_ids"]) for row in rows]
+
+
+def classifier_of(model_wrapper: Any) -> Classifier:
+    """What can be known of any victim. An outside wrapper is first queried when its classes or scores are asked for."""
+    return as_classifier(model_wrapper)
 
 
 def textattack_dataset(examples: Examples) -> Any:

@@ -18,7 +18,7 @@ from textattack_pad.defenses.shield import defense as shield
 from textattack_pad.defenses.shield.model import EXPERTS, ShieldModel, gumbel
 from textattack_pad.evaluation.subjects import Subject
 from textattack_pad.registry import DEFENSES
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.settings.common import PADConfig
 from textattack_pad.settings.training import TrainSettings
 from textattack_pad.training import augmentation
@@ -173,8 +173,10 @@ def test_draws_repeat_and_differ_and_the_fast_path_equals_the_plain_one(family, 
     model = model_class(*tiny_classifier(family), PADConfig(members=1)).eval()
     if model_class is DNEModel:
         model.hulls[5:, 1] = 7
-    classifier = Classifier(model)
-    first, again, other = (classifier.prepared_logits(PAIRS, "fp32", False, draw) for draw in (0, 0, 1))
+    classifier = TorchClassifier(model)
+    first, again, other = (
+        torch.from_numpy(classifier.decision_logits(PAIRS, "fp32", False, draw)).float() for draw in (0, 0, 1)
+    )
     assert first.equal(again) and not first.equal(other)
     torch.testing.assert_close(
         first[0], model.answer(classifier.encode(PAIRS), model.backbone, 0), atol=1e-3, rtol=1e-3

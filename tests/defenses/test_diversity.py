@@ -5,7 +5,7 @@ import torch
 from tests.tiny import FAMILIES, TEXTS, tiny_ensemble
 from textattack_pad.defenses.pad.defense import PAD
 from textattack_pad.defenses.pad.diversity import diversity
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.settings.training import TrainSettings
 
 
@@ -25,7 +25,7 @@ def literal_loss(classifier, text, label, weight):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_loss_on_a_padded_batch_is_the_papers(family, monkeypatch):
     monkeypatch.setattr("textattack_pad.runtime.kernels.has_fast_bf16", lambda: False)
-    classifier, labels = Classifier(tiny_ensemble(family, layer=1).train()), [1, 0, 0, 1, 1]
+    classifier, labels = TorchClassifier(tiny_ensemble(family, layer=1).train()), [1, 0, 0, 1, 1]
     step = PAD(TrainSettings(diversity_weight=7)).step(classifier, TEXTS, torch.tensor(labels))
     expected = np.mean([literal_loss(classifier, text, label, 7) for text, label in zip(TEXTS, labels, strict=True)])
     assert step.loss.item() == pytest.approx(expected, abs=1e-4)

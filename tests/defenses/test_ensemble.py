@@ -6,7 +6,7 @@ import torch
 
 from tests.tiny import FAMILIES, PAIRS, TEXTS, save_tiny_classifier, tiny_classifier, tiny_ensemble
 from textattack_pad import PADConfig, PADEnsemble, PADError, load
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 
 every_family = pytest.mark.parametrize("family", FAMILIES)
 
@@ -45,7 +45,7 @@ def with_edited_weights(family, plugin, layer):
 @pytest.mark.parametrize("layer", [0, 1, 2])
 def test_a_member_equals_a_model_with_edited_weights(family, layer):
     ensemble = tiny_ensemble(family, layer=layer)
-    inputs = Classifier(ensemble).encode(TEXTS + PAIRS)
+    inputs = TorchClassifier(ensemble).encode(TEXTS + PAIRS)
     logits, attention = ensemble(**inputs, output_attentions=True)
     for member, plugin in enumerate(ensemble.plugins):
         edited = with_edited_weights(family, plugin, layer)(**inputs, output_attentions=True)
@@ -60,14 +60,14 @@ def test_zero_plugins_equal_the_base(family):
     ensemble = tiny_ensemble(family, adapter_rank=2)
     for weight in ensemble.plugin_state().values():
         weight.zero_()
-    classifier = Classifier(ensemble)
+    classifier = TorchClassifier(ensemble)
     expected = tiny_classifier(family)[0](**classifier.encode(TEXTS)).logits
     torch.testing.assert_close(classifier.member_logits(TEXTS), expected.expand(3, -1, -1), atol=1e-4, rtol=1e-4)
 
 
 @every_family
 def test_a_batch_equals_its_rows_run_singly(family):
-    classifier = Classifier(tiny_ensemble(family, labels="abc"))
+    classifier = TorchClassifier(tiny_ensemble(family, labels="abc"))
     texts = TEXTS + PAIRS + TEXTS[:1] + ["good " * 200]
     singly = torch.cat([classifier.member_logits([text]) for text in texts], dim=1)
     torch.testing.assert_close(classifier.member_logits(texts), singly, atol=1e-4, rtol=1e-4)
@@ -81,7 +81,7 @@ def test_save_load_and_pickle_round_trip(family, tmp_path):
     for weight in ensemble.plugin_state().values():
         weight.normal_(std=0.2)
     ensemble.save_pretrained(tmp_path / "pad")
-    expected, loaded = Classifier(ensemble).member_logits(TEXTS), load(tmp_path / "pad", device="cpu")
+    expected, loaded = TorchClassifier(ensemble).member_logits(TEXTS), load(tmp_path / "pad", device="cpu")
     torch.testing.assert_close(loaded.member_logits(TEXTS), expected)
     torch.testing.assert_close(pickle.loads(pickle.dumps(loaded)).member_logits(TEXTS), expected)
 
@@ -91,7 +91,7 @@ def test_the_callers_model_is_left_alone(family):
     base, tokenizer = tiny_classifier(family)
     modules, config = repr(base.train()), base.config.to_dict()
     ensemble = PADEnsemble.from_base(base, tokenizer=tokenizer).train()
-    ensemble(**Classifier(ensemble).encode(TEXTS)).logits.sum().backward()
+    ensemble(**TorchClassifier(ensemble).encode(TEXTS)).logits.sum().backward()
     assert (repr(base), base.config.to_dict()) == (modules, config)
     assert all(module.training for module in base.modules())
     assert all(weight.requires_grad and weight.grad is None for weight in base.parameters())

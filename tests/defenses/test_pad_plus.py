@@ -15,7 +15,7 @@ from textattack_pad.defenses.pad_plus.substitutions import MAX_SWAPS, Substitute
 from textattack_pad.errors import ResourceError
 from textattack_pad.lexicon.synonyms import load_thesaurus
 from textattack_pad.repair import Repairer
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.runtime.kernels import mixed_precision
 from textattack_pad.settings.training import TrainSettings
 
@@ -81,7 +81,7 @@ def test_substitutions_follow_the_gradient_within_the_word_limit():
 @pytest.mark.parametrize(("words", "swaps"), [(2, 1), (16, 4), (400, MAX_SWAPS)])
 def test_a_long_text_gets_no_more_substitutions_than_a_long_sentence(words, swaps):
     base, tokenizer = tiny_classifier("bert")
-    classifier, text = Classifier(PADEnsemble.from_base(base, None, tokenizer)), " ".join(["film"] * words)
+    classifier, text = TorchClassifier(PADEnsemble.from_base(base, None, tokenizer)), " ".join(["film"] * words)
     embed = base.get_input_embeddings()
     embeddings = embed(classifier.encode([text])["input_ids"])
     substitute = Substituter(classifier, None, Repairer.fit([text]))
@@ -100,7 +100,7 @@ def test_a_repair_that_costs_accuracy_is_dropped(trained_base, caplog):
     defense = PADPlus(TrainSettings())
     classifier, clean = defense.build(str(trained_base), Examples(["a lovely film"], [1], base.label_names))
     defense.before_training(classifier, clean, Examples(texts, base.predict(texts), base.label_names))
-    assert classifier.model.repairer.fold and not classifier.model.repairer.spelling
+    assert classifier.serving.repairer.fold and not classifier.serving.repairer.spelling
     assert "Spelling repair costs clean accuracy" in caplog.text
 
 
@@ -128,7 +128,7 @@ def test_it_trains_without_wordnet(trained_base, reviews, tmp_path, monkeypatch,
 def test_every_family_takes_a_step_on_pairs(family):
     base, tokenizer = tiny_classifier(family)
     defense = PADPlus(TrainSettings())
-    classifier = Classifier(PADEnsemble.from_base(base, defense.model_config(), tokenizer))
+    classifier = TorchClassifier(PADEnsemble.from_base(base, defense.model_config(), tokenizer))
     examples = Examples(PAIRS, [0, 1], classifier.label_names)
     defense.before_training(classifier, examples, examples)
     defense.step(classifier, PAIRS, torch.tensor([0, 1])).loss.backward()
@@ -138,7 +138,7 @@ def test_every_family_takes_a_step_on_pairs(family):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_training_views_give_the_plain_gradient(family):
     model = tiny_ensemble(family)
-    classifier = Classifier(model)
+    classifier = TorchClassifier(model)
     inputs, weight = classifier.encode(PAIRS), model.plugins[0].query.weight
     with mixed_precision(classifier.device):
         quick = model.run(PAD(TrainSettings()).members(classifier), inputs).logits

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
@@ -12,9 +13,9 @@ from textattack_pad.models.voting import SCORERS, margin_scores, smooth_scores, 
 def test_scores_sum_to_one_and_their_argmax_is_the_vote(scorer, members, classes, scale, seed):
     logits = scale * torch.randn(members, 50, classes, generator=torch.Generator().manual_seed(seed))
     scores = scorer(logits)
-    assert scores.dtype == torch.float64 and (scores >= 0).all()
-    assert ((scores.sum(dim=1) - 1).abs() < 1e-12).all()
-    assert scores.argmax(dim=1).tolist() == vote(logits).tolist()
+    assert scores.dtype == np.float64 and (scores >= 0).all()
+    assert (abs(scores.sum(axis=1) - 1) < 1e-12).all()
+    assert scores.argmax(axis=1).tolist() == vote(logits).tolist()
 
 
 def test_a_majority_beats_one_confident_member():
@@ -29,7 +30,7 @@ def test_a_tie_goes_to_the_more_confident_side():
 
 def test_one_members_smooth_scores_are_its_softmax():
     logits = torch.randn(1, 20, 4)
-    torch.testing.assert_close(smooth_scores(logits), logits[0].double().softmax(dim=-1))
+    np.testing.assert_allclose(smooth_scores(logits), logits[0].double().softmax(dim=-1))
 
 
 def test_margin_scores_rank_texts_alike_at_any_scale():

@@ -10,7 +10,7 @@ from tests.tiny import save_tiny_classifier, tiny_ensemble
 from textattack_pad import PADError, load, show_attention
 from textattack_pad.cli import main
 from textattack_pad.reports import attention
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 
 TEXT = "the film was very good"
 MARKUP = "</script><script>document.title='ran'</script>"
@@ -104,7 +104,7 @@ def test_markup_stays_text(browser, tmp_path, in_notebook):
     ensemble = tiny_ensemble(labels=(f"{MARKUP}0", f"{MARKUP}1"))
     ensemble.tokenizer.add_tokens([MARKUP])
     ensemble.base.resize_token_embeddings(len(ensemble.tokenizer), mean_resizing=False)
-    view = show_attention(Classifier(ensemble), f"good {MARKUP}")
+    view = show_attention(TorchClassifier(ensemble), f"good {MARKUP}")
     (tmp_path / "page.html").write_text(view._repr_html_() if in_notebook else view.html(), encoding="utf-8")
     open_page(browser, tmp_path / "page.html")
     if in_notebook:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.tiny import FAMILIES, FAST_FAMILIES, TEXTS, WORDS, tiny_classifier, tiny_ensemble
 from textattack_pad.models.voting import vote
 from textattack_pad.runtime import fast
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.runtime.kernels import has_fast_int8, int8_kernel, int8_kernel_after_gelu
 
 sentences = st.lists(st.sampled_from([*WORDS, "xyzzy", "[PAD]", "?"]), max_size=70).map(" ".join)
@@ -18,7 +18,7 @@ batches = st.lists(sentences | st.tuples(sentences, sentences), min_size=1, max_
 
 @cache
 def classifier_for(family, members, layer, rank):
-    return Classifier(tiny_ensemble(family, labels="abc", members=members, layer=layer, adapter_rank=rank))
+    return TorchClassifier(tiny_ensemble(family, labels="abc", members=members, layer=layer, adapter_rank=rank))
 
 
 @pytest.mark.parametrize("family", FAST_FAMILIES)
@@ -51,7 +51,7 @@ def test_a_modified_model_takes_the_plain_path():
 
 
 def test_it_follows_changes_to_the_weights():
-    classifier = Classifier(tiny_ensemble())
+    classifier = TorchClassifier(tiny_ensemble())
     before = classifier.member_logits(TEXTS)
     classifier.model.plugin_state()["plugins.1.key.weight"].zero_()
     after = classifier.member_logits(TEXTS)
@@ -63,13 +63,13 @@ def test_many_close_calls_keep_their_float32_labels(seed):
     """The head's bias puts the boundary in the thick of the texts."""
     chance = random.Random(seed)
     texts = [" ".join(chance.choices(WORDS, k=8)) for _ in range(1000)]
-    classifier = Classifier(tiny_ensemble())
+    classifier = TorchClassifier(tiny_ensemble())
     classifier.model.base.classifier.bias.detach().sub_(classifier.member_logits(texts).mean(dim=(0, 1)))
-    assert classifier.predict(texts) == Classifier(classifier.model, "fp32").predict(texts)
+    assert classifier.predict(texts) == TorchClassifier(classifier.model, "fp32").predict(texts)
 
 
 def test_a_decided_vote_skips_the_last_member():
-    logits = Classifier(tiny_ensemble()).member_logits(WORDS + TEXTS, until_decided=True)
+    logits = TorchClassifier(tiny_ensemble()).member_logits(WORDS + TEXTS, until_decided=True)
     agreed = logits[0].argmax(dim=-1) == logits[1].argmax(dim=-1)
     assert agreed.any() and logits[2, :, 0].isnan().tolist() == agreed.tolist()
 
@@ -116,6 +116,6 @@ def test_int8_sums_never_saturate(rows):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 @pytest.mark.parametrize("family", FAMILIES)
 def test_cuda_gives_the_answers_of_the_cpu(family):
-    on_cpu, on_gpu = Classifier(tiny_ensemble(family)), Classifier(tiny_ensemble(family).cuda())
+    on_cpu, on_gpu = TorchClassifier(tiny_ensemble(family)), TorchClassifier(tiny_ensemble(family).cuda())
     torch.testing.assert_close(on_gpu.member_logits(TEXTS), on_cpu.member_logits(TEXTS), atol=1e-3, rtol=1e-3)
     assert on_gpu.predict(WORDS + TEXTS) == on_cpu.predict(WORDS + TEXTS)

@@ -57,8 +57,8 @@ def test_a_moved_base_is_named_and_can_be_given(folder, tiny_base, tmp_path):
             lambda f: (f / "plugins.safetensors").write_bytes((f / "plugins.safetensors").read_bytes()[:-1] + b"!"),
             "changed after",
         ),
-        (lambda f: edit_config(f, lambda c: c.update(repair=True)), "repair.json"),
-        (lambda f: edit_config(f, lambda c: c.update(format_version=2)), "Upgrade"),
+        (lambda f: edit_config(f, lambda c: c["serving"].update(files=["repair.json"])), "repair.json"),
+        (lambda f: edit_config(f, lambda c: c.update(format_version=3)), "Upgrade"),
         (shutil.rmtree, "no model folder"),
     ],
 )

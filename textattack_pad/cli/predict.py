@@ -48,7 +48,7 @@ def command(
         rows = iter_texts(source_for(dataset))
         rows = chain(list(islice(rows, 1)), rows)  # a bad file fails before the model loads
 
-    from textattack_pad.runtime.classifier import load
+    from textattack_pad.loading import load
 
     classifier = load(model, precision=precision, max_length=max_length)
     cut = 0
@@ -62,4 +62,4 @@ def command(
             cells = (prediction.label_name, tally, *fields(prediction.text), *(f"{a} -> {b}" for a, b in repairs))
             click.echo("\t".join(map(printable, cells)))
     if cut:
-        click.echo(f"Rows cut at {classifier.encoder.max_length} tokens: {cut}.", err=True)
+        click.echo(f"Rows cut at {classifier.max_length} tokens: {cut}.", err=True)

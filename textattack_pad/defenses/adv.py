@@ -6,7 +6,7 @@ from torch import Tensor
 
 from textattack_pad.defenses.defense import Defense, Step, plain_step
 from textattack_pad.networks.defended_model import RetrainedModel
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.text import Text
 
 
@@ -17,5 +17,5 @@ class AdversarialTraining(Defense):
     min_steps = 100
     default_attacks = ("textfooler",)
 
-    def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
+    def step(self, classifier: TorchClassifier, texts: Sequence[Text], labels: Tensor) -> Step:
         return plain_step(classifier, texts, labels)

@@ -11,7 +11,7 @@ from textattack_pad.defenses.defense import Defense, Step, mean_cross_entropy
 from textattack_pad.defenses.dne.model import ABSENT
 from textattack_pad.defenses.hulls import hull_weights, logits_in_hulls, synonym_hulls
 from textattack_pad.networks.defended_model import RetrainedModel
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.runtime.kernels import mixed_precision
 from textattack_pad.text import Text
 
@@ -33,10 +33,10 @@ class ASCC(Defense):
     epochs = 1
     min_steps = 100
 
-    def before_training(self, classifier: Classifier, examples: Examples, held_out: Examples) -> None:
+    def before_training(self, classifier: TorchClassifier, examples: Examples, held_out: Examples) -> None:
         self.hulls = synonym_hulls(classifier)
 
-    def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
+    def step(self, classifier: TorchClassifier, texts: Sequence[Text], labels: Tensor) -> Step:
         inputs, model = classifier.encode(texts), classifier.model
         hulls = self.hulls[inputs["input_ids"]]
         with mixed_precision(classifier.device):
@@ -48,7 +48,7 @@ class ASCC(Defense):
         return Step(cross_entropy + DIVERGENCE_WEIGHT * divergence(logits[0], attacked), logits, cross_entropy.item())
 
     def worst_weights(
-        self, classifier: Classifier, inputs: Mapping[str, Tensor], hulls: Tensor, steps: int = INNER_STEPS
+        self, classifier: TorchClassifier, inputs: Mapping[str, Tensor], hulls: Tensor, steps: int = INNER_STEPS
     ) -> Tensor:
         """Mixing weights `[texts, L, slots]` that raise the divergence and stay near the hulls' corners."""
         model = classifier.model.eval()

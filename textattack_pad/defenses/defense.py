@@ -12,7 +12,7 @@ from textattack_pad.data import Examples, Source, read_examples
 from textattack_pad.errors import SettingError
 from textattack_pad.networks.defended_model import DefendedModel
 from textattack_pad.networks.pretrained import best_device
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.runtime.kernels import mixed_precision
 from textattack_pad.settings.common import PADConfig
 from textattack_pad.settings.training import TrainSettings
@@ -56,25 +56,25 @@ class Defense(ABC):
     def model_config(self) -> PADConfig:
         return PADConfig(members=1, max_length=self.settings.max_length)
 
-    def build(self, model: str, dataset: Source) -> tuple[Classifier, Examples]:
+    def build(self, model: str, dataset: Source) -> tuple[TorchClassifier, Examples]:
         """The classifier to train, and the data with labels in its order."""
-        classifier = Classifier(self.model_class.from_base(model, self.model_config()).to(best_device()))
+        classifier = TorchClassifier(self.model_class.from_base(model, self.model_config()).to(best_device()))
         return classifier, read_examples(dataset, classifier.label_names)
 
-    def before_training(self, classifier: Classifier, examples: Examples, held_out: Examples) -> None:  # noqa: B027
+    def before_training(self, classifier: TorchClassifier, examples: Examples, held_out: Examples) -> None:  # noqa: B027
         """Fit the parts that have no weights."""
 
-    def after_training(self, classifier: Classifier, held_out: Examples) -> None:  # noqa: B027
+    def after_training(self, classifier: TorchClassifier, held_out: Examples) -> None:  # noqa: B027
         """Take back what turned out to do harm."""
 
-    def warm_up(self, classifier: Classifier, batches: Iterable[Sequence[Text]]) -> None:  # noqa: B027
+    def warm_up(self, classifier: TorchClassifier, batches: Iterable[Sequence[Text]]) -> None:  # noqa: B027
         """Set the starting weights, once, before the first step."""
 
     @abstractmethod
-    def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
+    def step(self, classifier: TorchClassifier, texts: Sequence[Text], labels: Tensor) -> Step:
         """The loss on one batch."""
 
-    def validate(self, classifier: Classifier, texts: Sequence[Text], labels: Sequence[int]) -> Validation:
+    def validate(self, classifier: TorchClassifier, texts: Sequence[Text], labels: Sequence[int]) -> Validation:
         return Validation(accuracy(classifier, texts, labels))
 
     def merit(self, validation: Validation) -> float:
@@ -85,7 +85,7 @@ class Defense(ABC):
         return 0.0
 
 
-def plain_step(classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
+def plain_step(classifier: TorchClassifier, texts: Sequence[Text], labels: Tensor) -> Step:
     """Cross-entropy alone."""
     with mixed_precision(classifier.device):
         logits = classifier.model(**classifier.encode(texts)).logits
@@ -93,7 +93,7 @@ def plain_step(classifier: Classifier, texts: Sequence[Text], labels: Tensor) ->
     return Step(loss, logits, loss.item())
 
 
-def accuracy(classifier: Classifier, texts: Sequence[Text], labels: Sequence[int]) -> float:
+def accuracy(classifier: TorchClassifier, texts: Sequence[Text], labels: Sequence[int]) -> float:
     return sum(guess == label for guess, label in zip(classifier.predict(texts), labels, strict=True)) / len(labels)
 
 

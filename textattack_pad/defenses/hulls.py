@@ -11,10 +11,10 @@ from textattack_pad.lexicon.stopwords import STOPWORDS
 from textattack_pad.lexicon.synonyms import load_thesaurus
 from textattack_pad.networks.tokens import preferring_embeddings, whole_words
 from textattack_pad.runtime.backprop import head_only_view
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 
 
-def synonym_hulls(classifier: Classifier) -> Tensor:
+def synonym_hulls(classifier: TorchClassifier) -> Tensor:
     """`[vocabulary, HULL_SIZE]`: the token, its WordNet synonyms with the commonest first, and then `ABSENT`."""
     thesaurus, tokenizer = load_thesaurus(), classifier.tokenizer
     words = [word for word in whole_words(tokenizer) if word.isalpha() and word.islower() and word not in STOPWORDS]

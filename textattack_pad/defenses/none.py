@@ -10,7 +10,7 @@ from textattack_pad.defenses.defense import Defense, Step, Validation, plain_ste
 from textattack_pad.errors import DataError
 from textattack_pad.networks.plain_model import PlainModel
 from textattack_pad.networks.pretrained import best_device, load_pretrained
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.text import Text
 
 
@@ -19,7 +19,7 @@ class FineTuning(Defense):
     epochs = 2
     min_steps = 100
 
-    def build(self, model: str, dataset: Source) -> tuple[Classifier, Examples]:
+    def build(self, model: str, dataset: Source) -> tuple[TorchClassifier, Examples]:
         auto_class = transformers.AutoModelForSequenceClassification
         base, tokenizer, missing = load_pretrained(auto_class, model)
         if missing:  # no trained head, so the data decides the classes
@@ -30,11 +30,11 @@ class FineTuning(Defense):
             ids = {name: index for index, name in names.items()}
             base, tokenizer, _ = load_pretrained(auto_class, model, id2label=names, label2id=ids)
         plain = PlainModel(base, tokenizer, self.model_config())
-        classifier = Classifier(plain.to(best_device()))
+        classifier = TorchClassifier(plain.to(best_device()))
         tokenizer.model_max_length = classifier.encoder.max_length  # so that the saved model keeps the limit
         return classifier, examples if missing else read_examples(dataset, classifier.label_names)
 
-    def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
+    def step(self, classifier: TorchClassifier, texts: Sequence[Text], labels: Tensor) -> Step:
         return plain_step(classifier, texts, labels)
 
     def merit(self, validation: Validation) -> float:

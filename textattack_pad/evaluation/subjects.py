@@ -12,16 +12,17 @@ from torch import Tensor
 from textattack_pad.defenses.pad.model import PADEnsemble
 from textattack_pad.errors import SettingError
 from textattack_pad.host import textattack
+from textattack_pad.loading import load
 from textattack_pad.models.voting import SCORERS, label_scores, margin_scores, vote
-from textattack_pad.networks.base_model import fingerprint
 from textattack_pad.networks.defended_model import DefendedModel
 from textattack_pad.networks.random_model import RandomModel
 from textattack_pad.results import View
-from textattack_pad.runtime.classifier import Classifier, load
+from textattack_pad.runtime.classifier import TorchClassifier
+from textattack_pad.storage.fingerprints import fingerprint
 from textattack_pad.text import Text
 from textattack_pad.wrappers import PADModelWrapper
 
-Model = str | Path | Classifier | PADModelWrapper
+Model = str | Path | TorchClassifier | PADModelWrapper
 
 _SEARCH_DRAWS = range(1, 4)
 _CHECKING_DRAWS = range(4, 9)  # none that a search has seen
@@ -30,7 +31,7 @@ _CHECKING_DRAWS = range(4, 9)  # none that a search has seen
 @dataclass(eq=False)
 class Subject:
     name: str
-    classifier: Classifier
+    classifier: TorchClassifier
     scores: str
     """What the model serves, as a key of `SCORERS`."""
     base: "Subject | None" = None
@@ -48,9 +49,11 @@ class Subject:
 
     def logits(self, texts: Sequence[Text], until_decided: bool, draw: int | None) -> Tensor:
         """Member logits, computed once for all views of the current row."""
-        prepared = self.classifier.prepare(texts)
+        prepared = texts
         if new := [text for text in dict.fromkeys(prepared) if (draw, text) not in self._answers]:
-            logits = self.classifier.prepared_logits(new, self.classifier.precision, until_decided, draw)
+            logits = torch.from_numpy(
+                self.classifier.decision_logits(new, self.classifier.precision, until_decided, draw)
+            )
             self._answers.update(zip([(draw, text) for text in new], logits.unbind(dim=1), strict=True))
         return torch.stack([self._answers[draw, text] for text in prepared], dim=1)
 
@@ -61,10 +64,10 @@ class Subject:
     def checked_label(self, text: Text) -> int:
         """The deployed model's answer to the text alone, in float32. For a random one, its commonest over new draws."""
         if text not in self._checked:
-            prepared, draws = self.classifier.prepare([text]), _CHECKING_DRAWS if self.is_random else [0]
+            prepared, draws = [text], _CHECKING_DRAWS if self.is_random else [0]
             precision, labels = self.classifier.precision if self.is_random else "fp32", []
             for draw in draws:
-                labels.append(int(vote(self.classifier.prepared_logits(prepared, precision, True, draw))))
+                labels.append(int(vote(self.classifier.decision_logits(prepared, precision, True, draw))[0]))
                 if 2 * labels.count(labels[-1]) > len(draws):
                     break
             self._checked[text] = mode(labels)
@@ -84,7 +87,7 @@ class Victim(textattack.models.wrappers.ModelWrapper):
 
     def __call__(self, text_input_list: Sequence[Text], **_: Any) -> Tensor:
         logits = self.subject.logits(text_input_list, not self.needs_scores, self.draw)
-        return self.scorer(logits) if self.needs_scores else label_scores(logits)
+        return torch.from_numpy(self.scorer(logits) if self.needs_scores else label_scores(logits))
 
     def stays_wrong(self, text: Text, label: int) -> bool:
         """Whether a flip of averaged scores shows in single draws too. If not, the search must push further."""
@@ -108,25 +111,25 @@ def load_subjects(
     defended = [subject for subject in given if subject not in plain]
     for subject in defended:
         defence: Any = subject.classifier.model
-        name, _, weights = astuple(defence.origin)
+        name, _, weights, *_ = astuple(defence.origin)
         if weights not in by_weights:
             name = name if name and name not in models else f"base of {subject.name}"
-            by_weights[weights] = Subject(name, subject.classifier.base_classifier(), "smooth")
+            by_weights[weights] = Subject(name, subject.classifier.undefended(), "smooth")
             plain.append(by_weights[weights])
         subject.base = by_weights[weights]
     limit = max_length or min(subject.classifier.encoder.max_length for subject in given)
     for subject in plain + defended:
-        subject.classifier = Classifier(subject.classifier.model, precision, limit)
+        subject.classifier = subject.classifier.with_options(precision=precision, max_length=limit)
     return plain + defended
 
 
 def _subject(name: str, model: Model) -> Subject:
     if isinstance(model, PADModelWrapper):
         return Subject(name, model.classifier, model.scores)
-    if not isinstance(model, str | Path | Classifier):
+    if not isinstance(model, str | Path | TorchClassifier):
         raise SettingError(
             f"Can't evaluate a {type(model).__name__}: the adaptive view needs a model's logits. "
             "Pass a name, a folder, the result of `load`, or a PADModelWrapper."
         )
-    classifier = model if isinstance(model, Classifier) else load(model)
+    classifier: Any = model if isinstance(model, TorchClassifier) else load(model)
     return Subject(name, classifier, "votes" if isinstance(classifier.model, PADEnsemble) else "smooth")

@@ -12,7 +12,7 @@ from textattack_pad.likelihood.attack_log import AttackLog
 from textattack_pad.likelihood.language_model import LanguageModel
 from textattack_pad.likelihood.statistics import auroc, spearman
 from textattack_pad.likelihood.words import Word, choose_layer, find_words, read_words
-from textattack_pad.runtime.classifier import load
+from textattack_pad.loading import load
 from textattack_pad.text import Text, fields
 
 SIGNALS = ("likelihood", "self-attention", "disagreement", "confidence")

@@ -1,5 +1,6 @@
 """What every defended model shares: it knows its base, and is saved as a model folder."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -7,11 +8,14 @@ import torch
 from torch import Tensor
 
 from textattack_pad.errors import ModelError
-from textattack_pad.networks.base_model import BaseReference, fingerprint, load_base, require_single_label
+from textattack_pad.networks.base_model import load_base, load_referenced, verified
+from textattack_pad.networks.families import head_of
+from textattack_pad.networks.peft_adapters import without_adapters
 from textattack_pad.networks.plain_model import PlainModel
 from textattack_pad.networks.plugin import frozen_view
 from textattack_pad.settings.common import PADConfig
 from textattack_pad.storage import checkpoint
+from textattack_pad.storage.fingerprints import BaseReference
 
 
 class DefendedModel(PlainModel):
@@ -21,20 +25,24 @@ class DefendedModel(PlainModel):
     """Whether the base's own weights are trained. Otherwise they are frozen, and the caller's model is untouched."""
 
     def __init__(self, base: Any, tokenizer: Any = None, config: PADConfig | None = None) -> None:
-        require_single_label(base)
+        base = without_adapters(base)
+        head_of(base)
+        rounded_to = None if base.dtype == torch.float32 else str(base.dtype).removeprefix("torch.")
         super().__init__(base if self.retrains else frozen_view(base), tokenizer, config)
-        self._origin = BaseReference.of(base) if self.retrains else None
+        self._rounded_to = rounded_to
+        self._origin = BaseReference.of(base, tokenizer, rounded_to) if self.retrains else None
+        self._location: str | None = None
         self.training_record: dict[str, Any] = {}
         """Settings and results of the run that trained the model."""
 
     @property
     def origin(self) -> BaseReference:
         """The classifier that was hardened."""
-        return self._origin or BaseReference.of(self.base)
+        return self._origin or BaseReference.of(self.base, self.tokenizer, self._rounded_to)
 
     def undefended(self) -> Any:
         """That classifier, loaded."""
-        return self.origin.load()[0].to(self.base.device) if self.retrains else self.base
+        return load_referenced(self.origin, self._location)[0].to(self.base.device) if self.retrains else self.base
 
     @classmethod
     def from_base(cls, base: Any, config: PADConfig | None = None, tokenizer: Any = None) -> Self:
@@ -54,27 +62,28 @@ class DefendedModel(PlainModel):
     def from_saved(cls, saved: checkpoint.SavedModel, base: Any = None) -> Self:
         if saved.kind != cls.kind:
             raise ModelError(f"{saved.location} holds a {saved.kind} model, not a {cls.__name__}. Open it with `load`.")
-        tokenizer = None
-        if base is None:
-            base, tokenizer = saved.load_backbone()
-        elif isinstance(base, str | Path):
-            base, tokenizer = load_base(str(base))
-        saved.check_backbone(base)
-        with torch.random.fork_rng(devices=[]):
-            model = cls(base, tokenizer, saved.config)
-        saved.fill(model.plugin_state())
-        model._origin = saved.base if cls.retrains else None
-        model.training_record, model.repairer = saved.training, saved.repairer
+        if saved.retrained:
+            backbone, tokenizer = verified(saved.retrained, *load_base(saved.location), saved.location)
+        else:
+            backbone, tokenizer = load_referenced(saved.base, saved.location, base)
+        with torch.random.fork_rng(devices=[]), torch.inference_mode(False):
+            model = cls(backbone, tokenizer, saved.config)
+            saved.fill(model.plugin_state())
+        moved = str(base) if isinstance(base, str | Path) else saved.base.name
+        model._origin = replace(saved.base, name=moved) if cls.retrains else None
+        model._rounded_to, model._location = saved.base.rounded_to, saved.location
+        model.training_record, model.serving = saved.training, saved.serving
         return model
 
     def save_pretrained(self, folder: str | Path, overwrite: bool = False) -> None:
         """Write the plugins, the config, a model card and `pad_wrapper.py`, but nothing of a frozen base."""
-        with checkpoint.new_folder(Path(folder), overwrite) as draft:
+        origin = self.origin
+        with checkpoint.new_folder(Path(folder), overwrite, origin.name) as draft:
+            retrained = None
             if self.retrains:
-                self.base.save_pretrained(draft)
-                self.tokenizer.save_pretrained(draft)
-            retrained = fingerprint(self.base) if self.retrains else None
-            parts = (self.config, self.origin, self.training_record, self.plugin_state(), self.repairer, retrained)
+                checkpoint.write_whole(draft, self.base, self.tokenizer)
+                retrained = BaseReference.of(self.base, self.tokenizer)
+            parts = (self.config, origin, self.training_record, self.plugin_state(), self.serving, retrained)
             checkpoint.write(draft, checkpoint.SavedModel(str(folder), self.kind, *parts))
 
     def plugin_state(self) -> dict[str, Tensor]:

@@ -9,6 +9,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from textattack_pad.errors import ModelError
+from textattack_pad.models.head import Head
+
+_UNLIMITED_LENGTH = 4096  # attention's memory grows with the square of this
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,22 @@ def layers_path(model: Any) -> str:
 
 def token_limit(model: Any, tokenizer: Any) -> int:
     """The most tokens that the model can read."""
-    positions = getattr(model.config, "max_position_embeddings", None) or 512
+    positions = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 0
+    if positions <= 0:  # relative positions set no limit
+        return min(tokenizer.model_max_length, _UNLIMITED_LENGTH)
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     reserved = getattr(table, "padding_idx", None)  # RoBERTa's positions start after this index
     return min(tokenizer.model_max_length, positions if reserved is None else positions - reserved - 1)
+
+
+def ignores_padding(model: Any) -> bool:
+    """Whether padding is known to leave the logits as they are. Many families pool, convolve or count over it."""
+    return model.config.model_type in FAMILIES and not model.config.is_decoder
+
+
+def head_of(model: Any) -> Head:
+    config = model.config
+    if config.problem_type == "regression":
+        raise ModelError(f"{model.name_or_path!r} is a regression model, which has no classes. Use a classifier.")
+    names = [config.id2label[index] for index in range(config.num_labels)]
+    return Head.of(names, config.problem_type == "multi_label_classification")

@@ -1,21 +1,20 @@
 """The interface that every model has, and an undefended classifier with it."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 import xxhash
 from torch import Tensor, nn
 
-from textattack_pad.networks.base_model import fingerprint
+from textattack_pad.models.serving import Serving
 from textattack_pad.networks.families import FAMILIES, layers_path
 from textattack_pad.networks.plugin import shortened_view
 from textattack_pad.networks.pretrained import held_back_warnings
-from textattack_pad.repair import Repairer
 from textattack_pad.settings.common import PADConfig
 from textattack_pad.storage import checkpoint
+from textattack_pad.storage.fingerprints import BaseReference, fingerprint
 
 
 class MemberOutput(NamedTuple):
@@ -28,22 +27,41 @@ class MemberOutput(NamedTuple):
 class PlainModel(nn.Module):
     """A Hugging Face classifier, seen as an ensemble of one."""
 
+    passes: ClassVar[int] = 1
+    """How many times the base reads each text."""
+    is_random: ClassVar[bool] = False
+    """Whether it is a `RandomModel`."""
+    serves: ClassVar[str] = "smooth"
+    """As in `Classifier`."""
+
     def __init__(self, base: Any, tokenizer: Any = None, config: PADConfig | None = None) -> None:
         super().__init__()
         self.base = base
         self.tokenizer = tokenizer
         self.config = config or PADConfig(members=1)
-        self.repairer: Repairer | None = None
-        """Mends each text before it is tokenized."""
+        self.serving = Serving()
+        """What `load` and the wrapper put around the module. Calling the module itself skips it."""
+        text_config = base.config.get_text_config()
+        if text_config.pad_token_id is None and tokenizer is not None:  # decoders refuse a batch without one
+            spare = (tokenizer.pad_token_id, tokenizer.eos_token_id, tokenizer.unk_token_id, 0)
+            text_config.pad_token_id = next(token for token in spare if token is not None)
 
     def member_models(self) -> list[Any]:
         """Each member as a Hugging Face classifier."""
         return [self.base]
 
     def identity(self) -> str:
-        """Changes whenever the model's answers might."""
-        rest = json.dumps([self.config.layer, self.repairer and self.repairer.to_json()], sort_keys=True)
-        return xxhash.xxh3_128_hexdigest((fingerprint(self) + rest).encode())
+        """Changes whenever the module's logits might."""
+        return xxhash.xxh3_128_hexdigest(f"{fingerprint(self)}[{self.config.layer}, null]".encode())
+
+    def undefended(self) -> Any:
+        """The Hugging Face classifier that was hardened, if this is a defence."""
+        return None
+
+    @property
+    def origin(self) -> BaseReference | None:
+        """Where that classifier is."""
+        return None
 
     def forward(self, output_attentions: bool = False, **inputs: Tensor) -> MemberOutput:
         return self.run(self.member_models(), inputs, output_attentions)
@@ -76,6 +94,5 @@ class PlainModel(nn.Module):
 
     def save_pretrained(self, folder: str | Path, overwrite: bool = False) -> None:
         """Write an ordinary Hugging Face folder, with `pad_wrapper.py`."""
-        with checkpoint.new_folder(Path(folder), overwrite) as draft:
-            self.base.save_pretrained(draft)
-            self.tokenizer.save_pretrained(draft)
+        with checkpoint.new_folder(Path(folder), overwrite, self.base.name_or_path) as draft:
+            checkpoint.write_whole(draft, self.base, self.tokenizer, self.serving)

@@ -87,9 +87,13 @@ def _add_to_first(whole: Tensor, parts: list[Tensor], dim: int) -> Tensor:
 
 
 def frozen_view(model: Any) -> Any:
-    """A frozen model over the same weight memory, so that the caller's keeps its mode, flags and device."""
-    shared = {id(weight): nn.Parameter(weight.detach(), requires_grad=False) for weight in model.parameters()}
-    view = copy.deepcopy(model, shared).eval()
+    """A frozen float32 model over the same weights, so that the caller's keeps its mode, type and device."""
+    with torch.inference_mode(False):  # weights made in that mode can't be trained through or watched, so are copied
+        shared = {
+            id(weight): nn.Parameter(weight.clone() if weight.is_inference() else weight.detach(), requires_grad=False)
+            for weight in model.parameters()
+        }
+        view = copy.deepcopy(model, shared).float().eval()
     if view.config.model_type == "albert":
         _list_albert_depths(view.base_model.encoder)
     return view

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import ClassVar
 
 import torch
 import xxhash
@@ -20,8 +19,7 @@ class RandomModel(DefendedModel, ABC):
     Draw 0 is what the model serves. Other numbers give fresh noise, and None gives scores averaged over the noise.
     """
 
-    passes: ClassVar[int] = 1
-    """How many times the base reads each text."""
+    is_random = True
 
     @abstractmethod
     def answer(self, inputs: Mapping[str, Tensor], backbone: Backbone, draw: int | None) -> Tensor:

@@ -4,17 +4,19 @@ import base64
 import html
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from textattack_pad.defenses.pad.diversity import token_diversity
 from textattack_pad.errors import DataError, OutputError
+from textattack_pad.loading import load
 from textattack_pad.models.voting import vote
 from textattack_pad.reports.attention_plot import attention_figure
 from textattack_pad.reports.attention_record import AttentionRecord, Voter
 from textattack_pad.reports.page import render
 from textattack_pad.reports.plots import color, png_bytes
-from textattack_pad.runtime.classifier import Classifier, load
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.settings.common import require_range
 from textattack_pad.storage.files import staged
 from textattack_pad.text import Text, fields, printable
@@ -65,19 +67,19 @@ def check_output(path: Path, overwrite: bool) -> None:
         raise OutputError(f"{path} already exists. Choose another file, or pass --overwrite to replace it.")
 
 
-def show_attention(model: str | Path | Classifier, text: Text, head: int | None = None) -> AttentionView:
+def show_attention(model: str | Path | TorchClassifier, text: Text, head: int | None = None) -> AttentionView:
     """Attention at the plugin layer, by head, for the base and each member, with their votes.
 
     `head` is the one drawn large: by default the one where the members are furthest from the base.
     """
-    classifier = model if isinstance(model, Classifier) else load(model)
+    classifier: Any = model if isinstance(model, TorchClassifier) else load(model)
     record = _read(classifier, text, classifier.model.base.name_or_path if model is classifier else str(model))
     require_range("head", head, 0, record.heads - 1)
     distances = np.abs(record.attention - record.attention[0]).sum(axis=(0, 2, 3))
     return AttentionView(record, int(distances.argmax()) if head is None else head)
 
 
-def _read(classifier: Classifier, text: Text, name: str) -> AttentionRecord:
+def _read(classifier: TorchClassifier, text: Text, name: str) -> AttentionRecord:
     inputs = classifier.encode([text])
     if not any(part.strip() for part in fields(text)):
         raise DataError("The text is empty. Give a sentence or a pair.")
@@ -89,7 +91,7 @@ def _read(classifier: Classifier, text: Text, name: str) -> AttentionRecord:
     logits = classifier.member_logits([text])
     labels, answer = classifier.label_names, int(vote(logits))
     if len(maps) > 1:
-        everyone = [*classifier.base_classifier().member_logits(prepared), *logits]
+        everyone = [*classifier.undefended().member_logits(prepared), *logits]
         names = ["base", *(f"member {index}" for index in range(1, len(maps)))]
         beliefs = [row[0].softmax(0) for row in everyone]
         voters = [Voter(who, labels[int(p.argmax())], float(p.max())) for who, p in zip(names, beliefs, strict=True)]

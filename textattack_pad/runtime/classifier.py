@@ -1,152 +1,139 @@
-"""Any model, plain or defended, as a function from texts to labels."""
+"""The classifier whose network is a torch module."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from more_itertools import chunked
 from torch import Tensor
 
-from textattack_pad.data import MAX_TEXT_CHARACTERS
-from textattack_pad.defenses.dne.model import DNEModel
-from textattack_pad.defenses.pad.model import PADEnsemble
-from textattack_pad.defenses.shield.model import ShieldModel
-from textattack_pad.errors import DataError, ModelError
-from textattack_pad.models.voting import vote, vote_counts
-from textattack_pad.networks.base_model import load_base
-from textattack_pad.networks.defended_model import DefendedModel, RetrainedModel
-from textattack_pad.networks.families import token_limit
+from textattack_pad.errors import ModelError
+from textattack_pad.models import stages
+from textattack_pad.models.classifier import Capability, Classifier
+from textattack_pad.models.close_calls import Logits
+from textattack_pad.models.serving import Serving
+from textattack_pad.models.windows import Span
+from textattack_pad.networks.families import head_of, ignores_padding, token_limit
 from textattack_pad.networks.plain_model import PlainModel
-from textattack_pad.networks.pretrained import best_device
 from textattack_pad.networks.tokens import TextEncoder
 from textattack_pad.runtime.inference import Inference
 from textattack_pad.settings.common import MIN_LENGTH, PRECISIONS, require_choice, require_range
-from textattack_pad.storage import checkpoint
-from textattack_pad.text import Text, fields, from_fields
-
-CHUNK_TEXTS = 1024
-_KINDS: dict[str, type[DefendedModel]] = {
-    "ensemble": PADEnsemble,
-    "retrained": RetrainedModel,
-    "dne": DNEModel,
-    "shield": ShieldModel,
-}
+from textattack_pad.storage.fingerprints import tokenizer_fingerprint
+from textattack_pad.text import Text, fields
 
 
-@dataclass(frozen=True)
-class Prediction:
-    label: int
-    label_name: str
-    votes: list[int]
-    """How many of the members that were asked chose each class."""
-    truncated: bool
-    text: Text
+class TorchClassifier(Classifier):
+    """A Hugging Face classifier, or a defence on one, with its tokenizer."""
 
-
-class Classifier:
-    """A model with its tokenizer. It is thread-safe, and pickles.
-
-    `precision` is how `predict` computes. "auto" uses 16 bits where the hardware is fast at them, and "int8" uses 8;
-    both compute close calls again in float32.
-    """
+    max_length: int
 
     def __init__(self, model: PlainModel, precision: str = "auto", max_length: int | None = None) -> None:
         require_choice("precision", precision, PRECISIONS)
         if model.tokenizer is None:
             raise ModelError("This model has no tokenizer. Pass `tokenizer=` along with a loaded base.")
-        limit = token_limit(model.base, model.tokenizer)
-        max_length = (model.config.max_length or limit) if max_length is None else max_length
-        require_range("max_length", max_length, MIN_LENGTH, limit)
-        self.model = model
-        self.tokenizer = model.tokenizer
-        self.precision = precision
-        self.encoder = TextEncoder(model.tokenizer, max_length)
-        self._inference = Inference(model, self.encoder)
+        self.model, self.tokenizer, self.precision = model, model.tokenizer, precision
+        self.head, self.serving = head_of(model.base), model.serving
+        self.members, self.serves = model.config.members, model.serves
+        self.token_limit = token_limit(model.base, model.tokenizer)
+        self.max_length = (model.config.max_length or self.token_limit) if max_length is None else max_length
+        require_range("max_length", self.max_length, MIN_LENGTH, self.token_limit)
+        self.special_tokens = self.tokenizer.num_special_tokens_to_add()
+        self.mask_token = str(self.tokenizer.unk_token or "")
+        self._inference = Inference(model)
 
     @property
-    def label_names(self) -> tuple[str, ...]:
-        names = self.model.base.config.id2label
-        return tuple(str(names[index]) for index in range(len(names)))
+    def encoder(self) -> TextEncoder:
+        return TextEncoder(self.tokenizer, self.max_length, self.model.base.config)
 
     @property
     def device(self) -> torch.device:
         return self._inference.device
 
-    def predict(self, texts: Iterable[Text]) -> list[int]:
-        """The vote on each text. A text is a string or a pair of strings."""
-        return vote(self.member_logits(texts, self.precision, until_decided=True)).tolist()
+    def network_logits(self, texts: Sequence[Text], precision: str, until_decided: bool, draw: int | None) -> Logits:
+        encoder = self.encoder
+        return self._inference.logits(encoder, encoder.rows(texts), precision, until_decided, draw)
 
-    def predictions(self, texts: Iterable[Text], all_votes: bool = False) -> Iterator[Prediction]:
-        """Stream a record for each text. Members are asked until the vote is decided, unless `all_votes` is set."""
-        names = self.label_names
-        for chunk in chunked(texts, CHUNK_TEXTS):
-            logits = self.member_logits(chunk, self.precision, until_decided=not all_votes)
-            columns = (chunk, vote(logits).tolist(), vote_counts(logits).tolist(), self.truncated(chunk))
-            for text, label, votes, truncated in zip(*columns, strict=True):
-                yield Prediction(label, names[label], votes, truncated, text)
+    def network_identity(self) -> str:
+        return f"{self.model.identity()}/{tokenizer_fingerprint(self.tokenizer)}"
 
-    def member_logits(self, texts: Iterable[Text], precision: str = "fp32", until_decided: bool = False) -> Tensor:
-        """`[members, texts, classes]`. With `until_decided`, members that can't change a vote may give NaN."""
-        if isinstance(texts, str):
-            raise DataError("Pass a list of texts, not a single string.")
-        chunks = map(self.prepare, chunked(texts, CHUNK_TEXTS))
-        parts = [self.prepared_logits(chunk, precision, until_decided) for chunk in chunks]
-        return torch.cat(parts or [self.prepared_logits([], precision, until_decided)], dim=1)
+    def network_capabilities(self) -> set[Capability]:
+        # The families that ignore padding are also the ones known to take `inputs_embeds`.
+        offered: dict[Capability, bool] = {"gradients": ignores_padding(self.model.base), "noise": self.model.is_random}
+        return {"scores", "tokens", *(name for name, has in offered.items() if has)}
 
-    def prepared_logits(
-        self, texts: Sequence[Text], precision: str, until_decided: bool, draw: int | None = 0
-    ) -> Tensor:
-        """`member_logits` of what `prepare` returned. Repeats are computed once. `draw` is as in `RandomModel`."""
-        distinct = {text: index for index, text in enumerate(dict.fromkeys(texts))}
-        logits = self._inference.logits(self.encoder.rows(list(distinct)), precision, until_decided, draw)
-        return logits[:, [distinct[text] for text in texts]]
+    def network_truncated(self, texts: Sequence[Text]) -> list[bool]:
+        return self.encoder.truncated(texts)
 
-    def prepare(self, texts: Iterable[Text]) -> list[Text]:
-        """The texts as the members read them."""
-        checked, repairer = [_checked(text) for text in texts], self.model.repairer
-        return [from_fields([repairer.repair(part) for part in fields(t)]) for t in checked] if repairer else checked
+    def token_spans(self, texts: Sequence[str]) -> list[list[Span]]:
+        return self.encoder.token_spans(texts)
 
-    def repairs(self, text: Text) -> list[tuple[str, str]]:
-        """What `prepare` changes in a text: each stretch before and after."""
-        repairer = self.model.repairer
-        return [(c.before, c.after) for part in fields(text) for c in repairer.changes(part)] if repairer else []
+    def visible_spans(self, text: Text) -> list[Span]:
+        if self.serving.windows and isinstance(text, str):
+            return super().visible_spans(text)
+        return self.encoder.visible_spans(text)
 
-    def truncated(self, texts: Iterable[Text]) -> list[bool]:
-        """Whether the length limit cuts each text."""
-        return [cut for chunk in chunked(texts, CHUNK_TEXTS) for cut in self.encoder.truncated(self.prepare(chunk))]
+    def member_logits(self, texts: Any, precision: str = "fp32", until_decided: bool = False) -> Tensor:
+        return torch.from_numpy(self.decision_logits(texts, precision, until_decided)).float()
+
+    def word_gradients(self, text: Text, label: int) -> list[list[tuple[int, int, float]]]:
+        """Importance is the norm of the margin's gradient at the token's embedding, as in TextAttack's ranking."""
+        (prepared,) = self.prepare([text])
+        (spans,) = stages.window_spans(self, [prepared])
+        origins = [self._origins(field) for field in fields(text)]
+        found: list[list[tuple[int, int, float]]] = [[] for _ in origins]
+        pieces: list[tuple[int, Any]] = [(start, prepared[start:end]) for start, end in spans or ()] or [(0, prepared)]
+        for offset, piece in pieces:
+            norms = self.embedding_gradient(piece, lambda logits: -_lead(logits, label))[1].norm(dim=-1).tolist()
+            for place, norm in zip(self.encoder.places([piece])[0], norms, strict=False):
+                if place:
+                    field, start, end = place
+                    found[field].append((origins[field](offset + start), origins[field](offset + end), norm))
+        return found
+
+    def embedding_gradient(self, prepared: Text, loss: Callable[[Tensor], Tensor]) -> tuple[Tensor, Tensor]:
+        """Token ids `[1, L]`, and the gradient `[L, width]` of a `loss` of the class logits `[members, classes]`."""
+        with torch.inference_mode(False), torch.enable_grad():
+            inputs = self.encoder.pad(self.encoder.rows([prepared]), self.device)
+            ids = inputs.pop("input_ids")
+            embeddings = self.model.member_models()[0].get_input_embeddings()(ids).detach().requires_grad_()
+            logits = self.head.classes(self.model(inputs_embeds=embeddings, **inputs).logits[:, 0])
+            return ids, torch.autograd.grad(loss(logits), embeddings)[0][0].cpu()
 
     def encode(self, texts: Sequence[Text]) -> dict[str, Tensor]:
         """One padded batch for `model`."""
-        return self.encoder.pad(self.encoder.rows(self.prepare(texts)), self.device)
+        encoder = self.encoder
+        return encoder.pad(encoder.rows(self.prepare(texts)), self.device)
 
-    def base_classifier(self) -> "Classifier":
-        """The undefended base, with the same length limit."""
-        return self.with_model(self.model.undefended() if isinstance(self.model, DefendedModel) else self.model.base)
+    def undefended(self) -> Any:
+        base = self.model.undefended()
+        return None if base is None else self.with_model(base)
 
-    def with_model(self, plain: Any) -> "Classifier":
-        """A loaded Hugging Face classifier, with this one's tokenizer, precision and length limit."""
-        return Classifier(PlainModel(plain, self.tokenizer), self.precision, self.encoder.max_length)
+    @property
+    def base_name(self) -> str | None:
+        origin = self.model.origin
+        return origin.name if origin else None
+
+    def with_model(self, plain: Any) -> "TorchClassifier":
+        """A loaded Hugging Face classifier with this one's tokenizer, classes, threshold and options."""
+        other = TorchClassifier(PlainModel(plain, self.tokenizer), self.precision, self.max_length)
+        other.head, other.serving = self.head, Serving(catch=self.serving.catch, threshold=self.serving.threshold)
+        return other
+
+    def save_pretrained(self, folder: Any, overwrite: bool = False) -> None:
+        """Save the model as it is served here."""
+        self.model.serving = self.serving
+        self.model.save_pretrained(folder, overwrite)
+
+    def _origins(self, text: str) -> Callable[[int], int]:
+        """From a position in the repaired text to one in the text as written."""
+        ends, shifts = [0], [0]
+        for change in self.serving.repairer.changes(text) if self.serving.repairer else ():
+            shifts.append(shifts[-1] + len(change.before) - len(change.after))
+            ends.append(change.end - shifts[-1])
+        return lambda position: position + shifts[bisect_right(ends, position) - 1]
 
 
-def _checked(text: Text) -> Text:
-    parts = fields(text) if isinstance(text, str | tuple | list) else ()
-    if len(parts) not in (1, 2) or not all(isinstance(part, str) for part in parts):
-        raise DataError(f"Each text must be a string or a pair of strings, not {text!r:.80}.")
-    if max(map(len, parts)) > MAX_TEXT_CHARACTERS:
-        raise DataError(f"A text is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters. Shorten or split it.")
-    return from_fields(parts)
-
-
-def load(
-    model: str | Path, *, precision: str = "auto", max_length: int | None = None, device: str | None = None
-) -> Classifier:
-    """Open a folder that `train` wrote, or any Hugging Face sequence classifier, from disk or from the Hub."""
-    loaded: PlainModel
-    if checkpoint.is_defended(model):
-        saved = checkpoint.read(model)
-        loaded = _KINDS[saved.kind].from_saved(saved)
-    else:
-        loaded = PlainModel(*load_base(str(model)))
-    return Classifier(loaded.to(device or best_device()).eval(), precision, max_length)
+def _lead(logits: Tensor, label: int) -> Tensor:
+    """The members' mean lead for `label`, whose slope doesn't vanish where they are sure."""
+    others = logits[:, [index for index in range(logits.shape[1]) if index != label]]
+    return (logits[:, label] - others.logsumexp(dim=-1)).mean()

@@ -138,7 +138,7 @@ class FastMembers:
         self._own = [stack[model.config.layer :] for stack in stacks]
         dense, self._output = base.get_submodule(layout.head_dense), base.get_submodule(layout.head_output)
         self._dense = float_kernel(dense.weight, dense.bias, torch.float32)
-        directions = self._output.weight.float()
+        directions = F.pad(self._output.weight.float(), (0, 0, 0, 1))  # a sigmoid's rival is the zero logit
         self._widest_contrast = torch.cdist(directions, directions).max()
 
     def start(self, inputs: Mapping[str, Tensor]) -> Packed:
@@ -172,12 +172,7 @@ class FastMembers:
         return first_token, self.head(first_token)[0]
 
     def head(self, first_token: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits `[texts, classes]`, and their certainty `[texts]`.
-
-        Certainty is the lead of the top logit, as a share of the largest lead that features of this size could
-        give. Rounding errors scale the same way, so one threshold serves heads of any sharpness.
-        """
+        """Logits `[texts, outputs]`, and their spread `[texts]`: the largest lead that such features could give."""
         features = self._head_activation(self._dense(first_token))
         logits = F.linear(features, self._output.weight.float(), self._output.bias.float())
-        first, second = logits.topk(2, dim=-1).values.unbind(dim=-1)
-        return logits, (first - second) / (features.norm(dim=-1) * self._widest_contrast)
+        return logits, features.norm(dim=-1) * self._widest_contrast

@@ -11,7 +11,7 @@ from textattack_pad.evaluation.attempts import Assault, attack_rows
 from textattack_pad.evaluation.journal import Journal
 from textattack_pad.evaluation.subjects import Subject
 from textattack_pad.processes import Processes
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 
 LOG = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ ATTACKED_SHARE = 0.25
 
 
 def with_adversarial_rows(
-    examples: Examples, classifier: Classifier, attacks: Sequence[str], seed: int, workspace: Path
+    examples: Examples, classifier: TorchClassifier, attacks: Sequence[str], seed: int, workspace: Path
 ) -> Examples:
     """`examples`, plus each attack's successes on a random quarter of them. `workspace` lets the attacks resume."""
     subject = Subject("base", classifier, "smooth")

@@ -10,14 +10,13 @@ import torch
 
 from textattack_pad.data import Source, read_examples
 from textattack_pad.defenses.defense import accuracy
-from textattack_pad.networks.base_model import fingerprint
 from textattack_pad.networks.defended_model import DefendedModel
 from textattack_pad.processes import Processes
 from textattack_pad.registry import DEFENSES
 from textattack_pad.settings.common import require_choice
 from textattack_pad.settings.training import TrainSettings
 from textattack_pad.storage import checkpoint
-from textattack_pad.storage.files import check_writable
+from textattack_pad.storage.fingerprints import fingerprint
 from textattack_pad.training.augmentation import with_adversarial_rows
 from textattack_pad.training.progress import PROGRESS_FILE, ProgressFile, remove_unfinished
 from textattack_pad.training.trainer import PADTrainer, default_arguments, validation_size
@@ -55,9 +54,20 @@ def train(
     """
     settings, output = TrainSettings(**options), Path(output)
     require_choice("defence", settings.defense, DEFENSES)
-    checkpoint.check_destination(output, overwrite)
-    check_writable(output)
     processes = Processes.join()
+    with checkpoint.claim_model_folder(output, overwrite, [model, dataset, validation], processes):
+        return _train(model, dataset, output, validation, overwrite, settings, processes)
+
+
+def _train(
+    model: str | Path,
+    dataset: Source,
+    output: Path,
+    validation: Source | None,
+    overwrite: bool,
+    settings: TrainSettings,
+    processes: Processes,
+) -> TrainResult:
     torch.manual_seed(settings.seed)
     defense = DEFENSES[settings.defense](settings)
     classifier, examples = defense.build(str(model), dataset)
@@ -108,7 +118,7 @@ def train(
     if defended:
         defended.training_record |= {name: v for name, v in asdict(result).items() if name != "output"}
     if processes.rank == 0:
-        classifier.model.save_pretrained(output, overwrite)
+        classifier.save_pretrained(output, overwrite)
         remove_unfinished(unfinished)
     processes.wait_for_all()
     return result

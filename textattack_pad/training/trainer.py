@@ -107,7 +107,7 @@ class PADTrainer(textattack.Trainer):
         for name, value in (("cross_entropy", step.cross_entropy), ("diversity", step.diversity)):
             if value is not None:
                 self._shown[name] = _SMOOTHING * self._shown.get(name, value) + (1 - _SMOOTHING) * value
-        return step.loss, vote(step.logits.detach().cpu()), labels
+        return step.loss, torch.from_numpy(vote(step.logits.detach().float().cpu())), labels
 
     def evaluate_step(self, model: Any, tokenizer: Any, batch: tuple[Sequence[Text], Tensor]) -> tuple[Tensor, Tensor]:
         return torch.tensor(self.classifier.predict(batch[0])), batch[1]
@@ -122,11 +122,10 @@ class PADTrainer(textattack.Trainer):
 
     def train(self) -> Progress:
         destination = Path(self.training_args.output_dir, "best_model")
-        checkpoint.check_destination(destination, overwrite=True)
-        progress = self.fit()
-        if self._processes.rank == 0:
-            self.classifier.model.save_pretrained(destination, overwrite=True)
-        self._processes.wait_for_all()
+        with checkpoint.claim_model_folder(destination, True, processes=self._processes):
+            progress = self.fit()
+            if self._processes.rank == 0:
+                self.classifier.save_pretrained(destination, overwrite=True)
         return progress
 
     def fit(self, saved: ProgressFile | None = None) -> Progress:

@@ -12,7 +12,7 @@ from textattack_pad.data import Examples
 from textattack_pad.defenses.defense import Defense, Step, mean_cross_entropy
 from textattack_pad.defenses.dne.model import ABSENT, DNEModel
 from textattack_pad.defenses.hulls import hull_weights, logits_in_hulls, synonym_hulls
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.runtime.kernels import mixed_precision
 from textattack_pad.text import Text
 
@@ -43,13 +43,13 @@ class DNE(Defense):
     epochs = 1
     min_steps = 100
 
-    def before_training(self, classifier: Classifier, examples: Examples, held_out: Examples) -> None:
+    def before_training(self, classifier: TorchClassifier, examples: Examples, held_out: Examples) -> None:
         model: Any = classifier.model
         hulls = synonym_hulls(classifier)
         model.hulls.detach().copy_(hulls)
         self.hulls = two_hop_hulls(hulls)
 
-    def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
+    def step(self, classifier: TorchClassifier, texts: Sequence[Text], labels: Tensor) -> Step:
         """Cross-entropy at a random mixture, plus its mean over the points that gradient ascent reaches from there."""
         inputs = classifier.encode(texts)
         hulls = self.hulls[inputs["input_ids"]]

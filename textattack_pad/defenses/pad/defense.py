@@ -11,7 +11,7 @@ from textattack_pad.defenses.defense import Defense, Step, Validation, accuracy,
 from textattack_pad.defenses.pad.diversity import diversity
 from textattack_pad.defenses.pad.model import PADEnsemble
 from textattack_pad.runtime.backprop import head_only_view, packed_view
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.runtime.kernels import mixed_precision
 from textattack_pad.settings.common import PADConfig
 from textattack_pad.text import Text
@@ -34,7 +34,7 @@ class PAD(Defense):
     def model_config(self) -> PADConfig:
         return PADConfig(self.settings.members, self.settings.layer or 0, self.settings.max_length, self.adapter_rank)
 
-    def warm_up(self, classifier: Classifier, batches: Iterable[Sequence[Text]]) -> None:
+    def warm_up(self, classifier: TorchClassifier, batches: Iterable[Sequence[Text]]) -> None:
         """Push the members apart on the diversity term alone, which needs no layer above the plugins.
 
         Between near-equal members the determinant is so flat that the noise of cross-entropy drowns its gradient.
@@ -53,13 +53,13 @@ class PAD(Defense):
             optimizer.step()
             optimizer.zero_grad()
 
-    def members(self, classifier: Classifier) -> list[Any]:
+    def members(self, classifier: TorchClassifier) -> list[Any]:
         """The members in their quickest form for training. Run them under `mixed_precision`."""
         model: Any = classifier.model
         self._packed_base = self._packed_base or packed_view(model.base)
         return [head_only_view(member, model.base) for member in model.members_over(self._packed_base)]
 
-    def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
+    def step(self, classifier: TorchClassifier, texts: Sequence[Text], labels: Tensor) -> Step:
         inputs = classifier.encode(texts)
         with mixed_precision(classifier.device):
             logits, attention = classifier.model.run(self.members(classifier), inputs, output_attentions=True)
@@ -76,7 +76,7 @@ class PAD(Defense):
         return self.settings.diversity_weight * measured, volume.item()
 
     @torch.no_grad()
-    def validate(self, classifier: Classifier, texts: Sequence[Text], labels: Sequence[int]) -> Validation:
+    def validate(self, classifier: TorchClassifier, texts: Sequence[Text], labels: Sequence[int]) -> Validation:
         volumes = []
         for text in texts[:_DIVERSITY_ROWS]:
             inputs = classifier.encode([text])

@@ -16,6 +16,7 @@ class PADEnsemble(DefendedModel):
     """A frozen classifier and one query/key plugin per member (PAD section 3.1)."""
 
     kind = "ensemble"
+    serves = "votes"
 
     def __init__(self, base: Any, tokenizer: Any = None, config: PADConfig | None = None) -> None:
         config = config or PADConfig()

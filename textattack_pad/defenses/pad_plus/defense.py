@@ -3,6 +3,7 @@
 import logging
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -15,7 +16,7 @@ from textattack_pad.errors import ResourceError
 from textattack_pad.lexicon.synonyms import load_thesaurus
 from textattack_pad.networks.tokens import whole_words
 from textattack_pad.repair import Repairer
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.runtime.kernels import mixed_precision
 from textattack_pad.text import Text, fields
 
@@ -36,7 +37,7 @@ class PADPlus(PAD):
     min_steps = 30
     adapter_rank = 16
 
-    def before_training(self, classifier: Classifier, examples: Examples, held_out: Examples) -> None:
+    def before_training(self, classifier: TorchClassifier, examples: Examples, held_out: Examples) -> None:
         try:
             thesaurus = load_thesaurus()
         except ResourceError as error:
@@ -45,10 +46,11 @@ class PADPlus(PAD):
         texts = (part for text in examples.texts for part in fields(text))
         vocabulary = whole_words(classifier.tokenizer)
         repairer = Repairer.fit(texts, vocabulary)
-        classifier.model.repairer = _harmless_parts(repairer, classifier, examples, held_out)
-        self._substitute = Substituter(classifier, thesaurus, classifier.model.repairer or repairer)
+        harmless = _harmless_parts(repairer, classifier, examples, held_out)
+        classifier.serving = replace(classifier.serving, repairer=harmless)
+        self._substitute = Substituter(classifier, thesaurus, harmless or repairer)
 
-    def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
+    def step(self, classifier: TorchClassifier, texts: Sequence[Text], labels: Tensor) -> Step:
         """One member, chosen at random, learns from the clean rows and from their worst substitutions."""
         chance, model = random.Random(int(torch.randint(2**31, ()))), classifier.model
         member = chance.choice(self.members(classifier))
@@ -78,9 +80,9 @@ class PADPlus(PAD):
         """The last checkpoint is kept: clean accuracy would favour the least hardened. `after_training` guards it."""
         return 0.0
 
-    def after_training(self, classifier: Classifier, held_out: Examples) -> None:
+    def after_training(self, classifier: TorchClassifier, held_out: Examples) -> None:
         """Weaken the shared deltas, and if need be the plugins, until clean accuracy is back within the tolerance."""
-        before, model = _right(classifier.base_classifier(), held_out), classifier.model
+        before, model = _right(classifier.undefended(), held_out), classifier.model
         deltas = [delta.get_parameter("up") for delta in model.get_submodule("adapter").children()]
         parts = [deltas, list(model.get_submodule("plugins").parameters())]
         trained = [[weight.detach().clone() for weight in part] for part in parts]
@@ -97,7 +99,7 @@ class PADPlus(PAD):
             )
 
 
-def _right(classifier: Classifier, examples: Examples) -> set[int]:
+def _right(classifier: TorchClassifier, examples: Examples) -> set[int]:
     guesses = classifier.predict(examples.texts)
     return {row for row, label in enumerate(examples.labels) if guesses[row] == label}
 
@@ -107,14 +109,14 @@ def _is_harmless(right_before: set[int], right_after: set[int], rows: int) -> bo
     return len(right_before) - len(right_after) - len(right_before ^ right_after) ** 0.5 <= CLEAN_TOLERANCE * rows
 
 
-def _harmless_parts(repairer: Repairer, classifier: Classifier, *sets: Examples) -> Repairer | None:
+def _harmless_parts(repairer: Repairer, classifier: TorchClassifier, *sets: Examples) -> Repairer | None:
     """The repair, less any part that costs the base clean accuracy on the user's rows."""
     texts = [text for examples in sets for text in examples.texts[:_REPAIR_CHECK_ROWS]]
     labels = [label for examples in sets for label in examples.labels[:_REPAIR_CHECK_ROWS]]
-    base, repaired = classifier.base_classifier(), classifier.base_classifier()
+    base, repaired = classifier.undefended(), classifier.undefended()
     candidates = {"Spelling repair": repairer, "Character folding": repairer.with_parts(spelling=False)}
     for part, candidate in candidates.items():
-        repaired.model.repairer = candidate
+        repaired.serving = replace(repaired.serving, repairer=candidate)
         changed = [index for index, text in enumerate(repaired.prepare(texts)) if text != texts[index]]
         before, after = (
             sum(

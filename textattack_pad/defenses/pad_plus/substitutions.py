@@ -14,7 +14,7 @@ from textattack_pad.lexicon.stopwords import NEUTRAL_WORDS, STOPWORDS
 from textattack_pad.lexicon.synonyms import Thesaurus
 from textattack_pad.lexicon.typos import EDITS, edit
 from textattack_pad.repair import Repairer
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.text import Text, fields, from_fields, with_case_of
 
 MAX_WORDS = 0.25
@@ -40,7 +40,7 @@ class Substituter:
     Its options are what would get past `repairer`.
     """
 
-    def __init__(self, classifier: Classifier, thesaurus: Thesaurus | None, repairer: Repairer) -> None:
+    def __init__(self, classifier: TorchClassifier, thesaurus: Thesaurus | None, repairer: Repairer) -> None:
         encoder = classifier.encoder
         self._encoder, self._thesaurus, self._repairer = encoder, thesaurus, repairer
         self._pieces = lru_cache(2**17)(lambda word: encoder.tokenizer.encode(" " + word, add_special_tokens=False))

@@ -12,7 +12,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from textattack_pad.data import Examples
 from textattack_pad.defenses.defense import Defense, Step, accuracy, mean_cross_entropy
 from textattack_pad.defenses.shield.model import EXPERTS, ShieldModel, gumbel
-from textattack_pad.runtime.classifier import Classifier
+from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.runtime.kernels import mixed_precision
 from textattack_pad.text import Text
 
@@ -35,10 +35,10 @@ class Shield(Defense):
     epochs = 2
     min_steps = 300
 
-    def before_training(self, classifier: Classifier, examples: Examples, held_out: Examples) -> None:
+    def before_training(self, classifier: TorchClassifier, examples: Examples, held_out: Examples) -> None:
         self._held_out = held_out
 
-    def step(self, classifier: Classifier, texts: Sequence[Text], labels: Tensor) -> Step:
+    def step(self, classifier: TorchClassifier, texts: Sequence[Text], labels: Tensor) -> Step:
         """The experts and the gate learn from the training rows, and the architecture from validation rows."""
         model: Any = classifier.model
         with torch.no_grad(), mixed_precision(classifier.device):
@@ -49,7 +49,7 @@ class Shield(Defense):
         (slope,) = torch.autograd.grad(self.architecture_loss(classifier), model.architecture)
         return Step(cross_entropy + (slope * model.architecture).sum(), logits, cross_entropy.item())
 
-    def architecture_loss(self, classifier: Classifier) -> Tensor:
+    def architecture_loss(self, classifier: TorchClassifier) -> Tensor:
         """Validation cross-entropy, plus how alike the experts' gradients at the input are."""
         model: Any = classifier.model
         rows = self._held_out.take(torch.randperm(len(self._held_out))[:_ARCHITECTURE_ROWS].tolist())
@@ -63,7 +63,7 @@ class Shield(Defense):
         mixed = model.mix(pooled, experts, gumbel(len(labels), EXPERTS))
         return F.cross_entropy(mixed, labels) + LIKENESS_WEIGHT * likeness(gradients.flatten(1))
 
-    def after_training(self, classifier: Classifier, held_out: Examples) -> None:
+    def after_training(self, classifier: TorchClassifier, held_out: Examples) -> None:
         """Choose the most random gate that keeps validation accuracy."""
         sharpness = classifier.model.get_parameter("sharpness").detach()
         scores = {}
