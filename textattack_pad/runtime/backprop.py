@@ -8,46 +8,28 @@ from torch import Tensor, nn
 from textattack_pad.networks.families import family_of, layers_path
 from textattack_pad.networks.plugin import replaced_view
 from textattack_pad.runtime import fast
-from textattack_pad.runtime.kernels import Kernel, float_kernel, half_dtype
-
-
-class _FrozenProduct(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, product: Kernel, transposed: Kernel) -> Tensor:
-        ctx.transposed = transposed
-        return product(x.contiguous())
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return ctx.transposed(gradient.contiguous()), None, None
-
-
-class _FrozenLinear(nn.Module):
-    """Keeps its weights packed in both directions, where autocast would convert and lay them out on every call."""
-
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self.weight, self.bias = linear.weight, linear.bias  # model code reads these
-        self.dtype = half_dtype(linear.weight.device)
-        self.product = float_kernel(linear.weight, linear.bias, self.dtype)
-        self.transposed = float_kernel(linear.weight.T.contiguous(), None, self.dtype)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return _FrozenProduct.apply(x.to(self.dtype), self.product, self.transposed)
+from textattack_pad.runtime.kernels import PackedLinear, half_dtype, prefers_packing
 
 
 class _FirstToken(nn.Module):
+    """Cuts `[texts, L, width]` to `[texts, 1, width]`, so that the linear after it multiplies one token.
+
+    The layer then adds that result to its residual, which still has L tokens, and broadcasting adds it to each of
+    them. The first token comes out right. The others are wrong, but after the last layer nothing reads them.
+    """
+
     def forward(self, x: Tensor) -> Tensor:
         return x[:, :1]
 
 
 def packed_view(base: Any) -> Any:
     """A frozen `base` with its layers on the fast CPU kernels. Run it under `mixed_precision`."""
-    if base.device.type != "cpu":
+    if not prefers_packing(base.device):
         return base
     layers = layers_path(base)
     modules = base.get_submodule(layers).named_modules(prefix=layers)
-    return replaced_view(base, {path: _FrozenLinear(m) for path, m in modules if type(m) is nn.Linear})
+    dtype = half_dtype(base.device)
+    return replaced_view(base, {path: PackedLinear(m, dtype) for path, m in modules if type(m) is nn.Linear})
 
 
 def head_only_view(member: Any, base: Any) -> Any:
