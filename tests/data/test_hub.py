@@ -85,3 +85,30 @@ def test_a_local_folder_loads_through_the_real_library(tmp_path, monkeypatch):
     nli_split("a", [0, 1]).to_parquet(tmp_path / "set" / "train.parquet")
     nli_split("b", [2]).to_parquet(tmp_path / "set" / "test.parquet")
     assert read_examples(f"{tmp_path / 'set'}:test", MODEL).labels == [0]
+
+
+def test_a_saved_folder_gives_its_rows(tmp_path):
+    splits = datasets.DatasetDict(train=nli_split("a", [0, 1]), test=nli_split("b", [2]))
+    splits.save_to_disk(tmp_path / "all")
+    splits["train"].with_format("torch").save_to_disk(tmp_path / "one")
+    assert read_examples(tmp_path / "one", MODEL, default_split="test").labels == [1, 2]
+    assert read_examples(tmp_path / "all", MODEL).labels == [1, 2]
+    assert list(iter_texts(f"{tmp_path / 'all'}:test")) == [("b", "b")]
+
+
+@pytest.mark.parametrize("label", [datasets.ClassLabel(names=["joy", "anger"]), datasets.Value("int64")])
+def test_lists_of_labels_dont_keep_texts_from_being_read(monkeypatch, label):
+    features = datasets.Features(text=datasets.Value("string"), labels=datasets.Sequence(label))
+    split = datasets.Dataset.from_dict({"text": ["a", "b"], "labels": [[0, 1], []]}, features)
+    monkeypatch.setattr(datasets, "load_dataset", lambda *_: {"train": split, "test": split})
+    assert list(iter_texts("org/emotions")) == ["a", "b"]
+    if isinstance(label, datasets.ClassLabel):
+        assert read_examples("org/emotions", ("not anger", "anger"), rest=True).labels == [1, 0]
+
+
+def test_a_folder_of_csv_files_keeps_texts_that_look_like_gaps(tmp_path, monkeypatch):
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
+    (tmp_path / "set").mkdir()
+    (tmp_path / "set" / "test.csv").write_text("text,label\nNA,0\nnull,1\n")
+    assert list(iter_texts(tmp_path / "set")) == ["NA", "null"]

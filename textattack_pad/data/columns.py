@@ -31,10 +31,15 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
 
 
-def expected_keys(source: DataSource) -> frozenset[str]:
-    """The names by which a header row can be recognised."""
-    asked = [*source.text_columns, *filter(None, [source.label_column])]
-    return frozenset(map(column_key, asked)).union(_TEXTS, *_PAIRS, *_LABELS)
+def text_keys(source: DataSource) -> set[str]:
+    """The names that the text columns may have."""
+    return set(map(column_key, source.text_columns)) or set(_TEXTS).union(*_PAIRS)
+
+
+def label_keys(source: DataSource, sure: bool = False) -> set[str]:
+    """The names that the label column may have. The `sure` ones are unlikely to be a cell's value."""
+    asked = [column_key(source.label_column)] if source.label_column else []
+    return {*asked, *_LABELS[0], *(() if sure else _LABELS[1])}
 
 
 def find_text_columns(table: Table, source: DataSource) -> tuple[str, ...]:
@@ -42,6 +47,8 @@ def find_text_columns(table: Table, source: DataSource) -> tuple[str, ...]:
         raise SettingError(f"{len(source.text_columns)} text columns were given. Give --text-column once or twice.")
     if source.text_columns:
         return tuple(_named(table, name, "--text-column") for name in source.text_columns)
+    if not source.header and len(table.columns) == 1:
+        return (table.columns[0],)
     keys = set(map(column_key, table.columns))
     pairs = [pair for pair in _PAIRS if keys.issuperset(pair)]
     if len(pairs) == 1:
@@ -49,8 +56,7 @@ def find_text_columns(table: Table, source: DataSource) -> tuple[str, ...]:
     found = _matching(table, set(_TEXTS).union(*pairs))
     if len(found) == 1:
         return (found[0],)
-    problem = f"more than one possible text column: {_listed(found)}" if found else _lacks(table, "usual text column")
-    raise DataError(f"{table.name} has {problem}. Name it with --text-column (twice for a pair).")
+    raise _unsettled(table, source, "text", found, "--text-column (twice for a pair)")
 
 
 def find_label_column(table: Table, source: DataSource, caught: str | None = None) -> str:
@@ -60,8 +66,21 @@ def find_label_column(table: Table, source: DataSource, caught: str | None = Non
     found = next(filter(None, (_matching(table, keys) for keys in groups)), list(table.class_names))
     if len(found) == 1:
         return found[0]
-    problem = f"more than one possible label column: {_listed(found)}" if found else _lacks(table, "usual label column")
-    raise DataError(f"{table.name} has {problem}. Name it with --label-column.")
+    raise _unsettled(table, source, "label", found, "--label-column")
+
+
+def _unsettled(table: Table, source: DataSource, role: str, found: Sequence[str], option: str) -> DataError:
+    if found:
+        problem = f"more than one possible {role} column: {_listed(found)}"
+    elif role == "label" and len(table.columns) == 1:
+        return DataError(f"{table.name} holds only texts, and labels are needed. Give a table with a label column.")
+    else:
+        problem = _lacks(table, f"usual {role} column")
+    advice = f"Name it with {option}."
+    if role == "text" and not found and table.row_word == "line":
+        advice += " If there is no header, add --no-header." if source.header else ""
+        advice += " If each line is one text, pass --data-format lines."
+    return DataError(f"{table.name} has {problem}. {advice}")
 
 
 def _named(table: Table, name: str, option: str) -> str:
@@ -79,7 +98,7 @@ def _matching(table: Table, keys: Iterable[str]) -> list[str]:
 
 
 def _lacks(table: Table, what: str) -> str:
-    return f"no {what}; its header names {_listed(table.columns)}"
+    return f"no {what}; its columns are {_listed(table.columns)}"
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
-"""Data sets on the Hugging Face Hub, or in a local folder laid out like one."""
+"""Data sets on the Hugging Face Hub, in a local folder laid out like one, or written by `save_to_disk`."""
 
+import os
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -14,7 +15,8 @@ _HELD_OUT_SPLITS = ("test", "validation", "valid", "dev", "validation_matched")
 
 def parse_name(source: DataSource) -> tuple[str, str | None, str | None]:
     """The name, subset and split of `name[:subset][:split]`. The location's parts win over the options."""
-    name, *parts = re.split(r"[:^](?![\\/])", source.location)
+    location = os.path.expanduser(source.location)
+    name, *parts = [location] if os.path.isdir(location) else re.split(r"[:^](?![\\/])", location)
     if len(parts) > 2:
         raise DataError(f"{source.location!r} has too many parts. Write a Hub data set as name[:subset][:split].")
     if len(parts) == 1:
@@ -24,22 +26,32 @@ def parse_name(source: DataSource) -> tuple[str, str | None, str | None]:
 
 
 def open_hub(source: DataSource, default_split: str) -> Table:
-    import datasets
-
     name, subset, split = parse_name(source)
     try:
-        splits = datasets.load_dataset(name, subset)
+        data = _load(name, subset)
     except Exception as error:  # the library raises a dozen unrelated types
         raise DataError(
             f"{source.location!r} is not a file, and didn't load as a Hub data set ({first_line(error)}). "
             "Check the path, or the name, --subset and your connection."
         ) from error
-    split = split or _choose_split(splits, default_split)
-    if split not in splits:
-        raise DataError(f"{name} has no split {split!r}. Give --split one of: {', '.join(map(str, splits))}.")
-    data = splits[split]
+    if isinstance(data, Mapping):  # `save_to_disk` may have saved a single split
+        split = split or _choose_split(data, default_split)
+        if split not in data:
+            raise DataError(f"{name} has no split {split!r}. Give --split one of: {', '.join(map(str, data))}.")
+        data = data[split]
+    data = data.with_format(None)
     rows = (Row(number, record) for number, record in enumerate(data, 1))
     return Table(":".join(filter(None, [name, subset, split])), data.column_names, rows, _class_names(data), "row")
+
+
+def _load(name: str, subset: str | None) -> Any:
+    import datasets
+
+    if any(os.path.isfile(os.path.join(name, file)) for file in ("state.json", "dataset_dict.json")):
+        return datasets.load_from_disk(name)
+    if os.path.isdir(name) and datasets.load_dataset_builder(name, subset).name == "csv":
+        return datasets.load_dataset(name, subset, na_filter=False)  # or texts such as "NA" would be lost
+    return datasets.load_dataset(name, subset)
 
 
 def _choose_split(splits: Mapping[str, Any], default: str) -> str:
@@ -52,8 +64,14 @@ def _choose_split(splits: Mapping[str, Any], default: str) -> str:
 
 def _has_labels(data: Any) -> bool:
     columns = list(_class_names(data)) or [name for name in data.column_names if "label" in name.casefold()]
-    return any(value not in (-1, None, "") for column in columns for value in data.unique(column))
+    return any(value not in (-1, None, "") for column in columns for value in data.with_format(None)[column])
 
 
 def _class_names(data: Any) -> dict[str, list[str]]:
-    return {column: feature.names for column, feature in data.features.items() if hasattr(feature, "names")}
+    return feature_names(data.features.to_dict())
+
+
+def feature_names(features: Mapping[str, Any]) -> dict[str, list[str]]:
+    """The class names that the `datasets` library declares for columns of labels, or of lists of labels."""
+    specs = {column: spec.get("feature", spec) for column, spec in features.items() if isinstance(spec, dict)}
+    return {column: spec["names"] for column, spec in specs.items() if "names" in spec}

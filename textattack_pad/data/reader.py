@@ -1,6 +1,8 @@
 """The one reader behind every command."""
 
+import logging
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +10,7 @@ from pathlib import Path
 from textattack_pad.data.columns import find_label_column, find_text_columns
 from textattack_pad.data.examples import Examples
 from textattack_pad.data.formats import open_table
-from textattack_pad.data.labels import Label, map_against_rest, map_labels, parse_label
+from textattack_pad.data.labels import Label, LabelColumn, map_against_rest, map_labels, parse_label
 from textattack_pad.data.source import DataSource
 from textattack_pad.data.table import Row, Table
 from textattack_pad.errors import DataError
@@ -17,6 +19,8 @@ from textattack_pad.text import Text, fields, from_fields
 Source = str | Path | DataSource | Examples
 
 MAX_TEXT_CHARACTERS = 100_000
+
+LOG = logging.getLogger(__name__)
 
 
 def read_examples(
@@ -34,25 +38,23 @@ def read_examples(
     table, options = _open(source, default_split)
     caught = label_names[1] if rest and label_names else None
     text_columns, label_column = find_text_columns(table, options), find_label_column(table, options, caught)
-    declared = table.class_names.get(label_column, ())
     texts, labels = [], []
     places: dict[Label, str] = {}
-    for row in _rows(table):
-        cell = row.cells.get(label_column)
-        label = parse_label(cell)
+    for row in _rows(table, text_columns):
+        label = parse_label(row.cells.get(label_column))
         if label is not None and label not in places:
             places[label] = table.place(row.number)
         texts.append(_text(table, row, text_columns))
         labels.append(label)
-    mapper = map_against_rest if caught else map_labels
-    classes, names = mapper(places, label_names, declared, options.label_names)
+    column = LabelColumn(places, Counter(labels), table.class_names.get(label_column, ()), options.label_names)
+    classes, names = map_against_rest(column, label_names) if rest and label_names else map_labels(column, label_names)
     kept = {position: classes[label] for position, label in enumerate(labels) if label in classes}
     if not kept:
         raise DataError(
             f"None of the {len(texts)} rows of {table.name} has a label in the column {label_column!r}. "
             "Choose a labelled --split, or another --label-column."
         )
-    if not any(any(fields(text)) for text in texts):
+    if not any(field.strip() for text in texts for field in fields(text)):
         raise DataError(f"Every text in {table.name} is empty. Choose the right column with --text-column.")
     examples = Examples([texts[row] for row in kept], list(kept.values()), names, list(kept), len(texts) - len(kept))
     if isinstance(source, Examples):
@@ -64,7 +66,7 @@ def iter_texts(source: Source, default_split: str = "test") -> Iterator[Text]:
     """Stream one text per data row, in order. Labels are neither needed nor checked."""
     table, options = _open(source, default_split)
     columns = find_text_columns(table, options)
-    return (_text(table, row, columns) for row in _rows(table))
+    return (_text(table, row, columns) for row in _rows(table, columns, warn=True))
 
 
 def _open(source: Source, default_split: str) -> tuple[Table, DataSource]:
@@ -87,11 +89,20 @@ def _as_table(examples: Examples) -> Table:
     return Table("the examples", columns, rows, {"label": examples.label_names}, row_word="row")
 
 
-def _rows(table: Table) -> Iterator[Row]:
-    row = None
+def _rows(table: Table, text_columns: Sequence[str], warn: bool = False) -> Iterator[Row]:
+    """Leave out blank rows and repeated headers, unless nothing but texts could tell them from data."""
+    only_texts = set(table.columns) <= set(text_columns)
+    found, skipped = False, None
     for row in table.rows:
+        if row.filler and not (only_texts and row.cells):
+            skipped = row
+            continue
+        if skipped and warn:
+            LOG.warning("%s is blank or repeats the header. Such rows are skipped.", table.place(skipped.number))
+            warn = False
+        found = True
         yield row
-    if row is None:
+    if not found:
         raise DataError(f"There are no data rows in {table.name}. Give at least one.")
 
 
@@ -107,7 +118,6 @@ def _text(table: Table, row: Row, columns: Sequence[str]) -> Text:
                 "Correct the row, or choose another column with --text-column."
             )
         text = "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value)
-        text = text.replace("\xa0", " ").strip()
         if len(text) > MAX_TEXT_CHARACTERS:
             raise DataError(
                 f"{table.place(row.number)}: the text has {len(text):,} characters, and the limit is "

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 class Row(NamedTuple):
     number: int  # the line in a text file, or else the row, from 1
     cells: Mapping[str, Any]
+    filler: bool = False  # blank, or a repeat of the header
 
 
 @dataclass(frozen=True)
