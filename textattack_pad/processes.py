@@ -23,17 +23,14 @@ class Processes:
         """Connect to the launcher's other processes, if there are any, and take this one's GPU."""
         if int(os.environ.get("WORLD_SIZE", 1)) == 1:
             return cls()
-        if not distributed.is_initialized():
+        if not distributed.is_initialized():  # a program that has set up its own group keeps it
             if torch.cuda.is_available():
-                torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
-            distributed.init_process_group(
-                "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo", timeout=_PATIENCE
-            )
+                torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
+            distributed.init_process_group(_backend(), timeout=_PATIENCE)
         return cls(distributed.get_rank(), distributed.get_world_size())
 
     def wait_for_all(self) -> None:
-        if self.count > 1:
-            distributed.barrier()
+        self.gather(None)  # a barrier would start NCCL, even for a job on the CPU
 
     @contextmanager
     def first_goes_first(self) -> Iterator[None]:
@@ -60,3 +57,10 @@ class Processes:
             if weight.requires_grad:
                 weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad
                 distributed.all_reduce(weight.grad)
+
+
+def _backend() -> str:
+    """Gloo works everywhere. NCCL carries CUDA tensors faster, but Windows lacks it, and it needs a GPU per process."""
+    own_gpus = torch.cuda.device_count() >= int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    on_cpu = os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("1", "true")  # `accelerate launch --cpu`
+    return "cpu:gloo,cuda:nccl" if own_gpus and not on_cpu and distributed.is_nccl_available() else "gloo"

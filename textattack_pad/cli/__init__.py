@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
@@ -15,6 +16,8 @@ from textattack_pad.text import printable
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        if int(os.environ.get("WORLD_SIZE", 1)) > 1 and int(os.environ.get("RANK", 0)) > 0:
+            ctx.with_resource(redirect_stdout(io.StringIO()))  # of a launcher's processes, only the first prints
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
