@@ -1,6 +1,7 @@
 import random
 from functools import cache
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -8,12 +9,19 @@ from hypothesis import strategies as st
 
 from tests.tiny import FAMILIES, FAST_FAMILIES, TEXTS, WORDS, tiny_classifier, tiny_ensemble
 from textattack_pad.models.voting import vote
-from textattack_pad.runtime import fast
+from textattack_pad.runtime import fast, kernels
+from textattack_pad.runtime.backprop import packed_view, run_members
 from textattack_pad.runtime.classifier import TorchClassifier
-from textattack_pad.runtime.kernels import has_fast_int8, int8_kernel, int8_kernel_after_gelu
 
 sentences = st.lists(st.sampled_from([*WORDS, "xyzzy", "[PAD]", "?"]), max_size=70).map(" ".join)
 batches = st.lists(sentences | st.tuples(sentences, sentences), min_size=1, max_size=12)
+
+
+@pytest.fixture(params=["AVX2", "AVX512"])
+def packing(request, monkeypatch):
+    """Each kind of float32 kernel, whichever this processor would get."""
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: request.param)
+    monkeypatch.setattr(kernels, "has_fast_bf16", lambda: False)
 
 
 @cache
@@ -58,59 +66,48 @@ def test_it_follows_changes_to_the_weights():
     assert torch.equal(before[0], after[0]) and not torch.allclose(before[1], after[1])
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_many_close_calls_keep_their_float32_labels(seed):
-    """The head's bias puts the boundary in the thick of the texts."""
-    chance = random.Random(seed)
-    texts = [" ".join(chance.choices(WORDS, k=8)) for _ in range(1000)]
-    classifier = TorchClassifier(tiny_ensemble())
+@pytest.mark.parametrize("precision", ["auto", "int8"])
+@pytest.mark.parametrize("layer", [0, 2])
+def test_close_calls_keep_their_float32_labels(precision, layer, monkeypatch):
+    """The head's bias puts the boundary in the thick of the texts. Where need be, bfloat16 is emulated."""
+    monkeypatch.setattr(kernels, "has_fast_bf16", lambda: True)
+    chance = random.Random(layer)
+    texts = [" ".join(chance.choices(WORDS, k=6)) for _ in range(400)]
+    classifier = TorchClassifier(tiny_ensemble(layer=layer), precision)
     classifier.model.base.classifier.bias.detach().sub_(classifier.member_logits(texts).mean(dim=(0, 1)))
-    assert classifier.predict(texts) == TorchClassifier(classifier.model, "fp32").predict(texts)
+    exact = classifier.with_options(precision="fp32").predict(texts)
+    assert vote(classifier.network_logits(texts, precision, False, 0).values).tolist() != exact
+    assert classifier.predict(texts) == exact
 
 
-def test_a_decided_vote_skips_the_last_member():
-    logits = TorchClassifier(tiny_ensemble()).member_logits(WORDS + TEXTS, until_decided=True)
-    agreed = logits[0].argmax(dim=-1) == logits[1].argmax(dim=-1)
-    assert agreed.any() and logits[2, :, 0].isnan().tolist() == agreed.tolist()
+@pytest.mark.parametrize("family", ["bert", "roberta", "distilbert", "electra", "albert"])
+@pytest.mark.parametrize("layer", [0, 2])
+def test_gradients_equal_the_plain_ones(family, layer, packing):
+    classifier = classifier_for(family, 3, layer, 2)
+    model, inputs = classifier.model, classifier.encode(TEXTS)
+    weights = [weight for weight in model.parameters() if weight.requires_grad]
+    real = inputs["attention_mask"][:2, None, :, None]
+
+    def results(logits, attention):
+        attention = attention[:, :2] * real
+        loss = logits.sin().sum() + attention.square().sum()
+        return logits, attention, torch.autograd.grad(loss, weights, materialize_grads=True)
+
+    quick = run_members(model, model.members_over(packed_view(model.base)), inputs, attention_rows=2)
+    torch.testing.assert_close(results(*quick), results(*model(**inputs, output_attentions=True)), atol=2e-3, rtol=2e-3)
 
 
-@pytest.mark.skipif(not has_fast_int8(), reason="needs AVX2")
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_the_int8_product_is_close(dtype):
-    torch.manual_seed(0)
-    linear, x = torch.nn.Linear(64, 32), torch.randn(16, 64)
-    torch.testing.assert_close(
-        int8_kernel(linear.weight, linear.bias)(x.to(dtype)).float(), linear(x), atol=0.06, rtol=0
-    )
+def test_either_kind_of_kernel_gives_the_plain_logits(packing):
+    classifier = TorchClassifier(tiny_ensemble(layer=1, adapter_rank=2))
+    plain = classifier.model(**classifier.encode(TEXTS)).logits
+    torch.testing.assert_close(classifier.member_logits(TEXTS), plain, atol=2e-4, rtol=1e-3)
 
 
-@pytest.mark.skipif(not has_fast_int8(), reason="needs AVX2")
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_int8_products_survive_outlying_features_and_tokens(dtype):
-    torch.manual_seed(0)
-    linear, norm, x = torch.nn.Linear(64, 32), torch.nn.LayerNorm(64), torch.randn(16, 64)
-    norm.weight.data[3], linear.weight.data[:, 3] = 16, linear.weight.data[:, 3] / 64
-    wide, tall = x.clone(), torch.nn.functional.gelu(x)
-    wide[:, 3] *= 64
-    tall[0] = 100 * tall[0].abs()
-    kernels = (
-        int8_kernel(linear.weight, linear.bias, after_norm=norm),
-        int8_kernel_after_gelu(linear.weight, linear.bias),
-    )
-    for kernel, inputs in zip(kernels, (wide, tall), strict=True):
-        torch.testing.assert_close(
-            kernel(inputs.to(dtype, copy=True))[1:].float(), linear(inputs)[1:], atol=0.06, rtol=0
-        )
-
-
-@pytest.mark.skipif(not has_fast_int8(), reason="needs AVX2")
-@pytest.mark.parametrize("rows", [1, 8, 600])
-def test_int8_sums_never_saturate(rows):
-    """Every input is at the top level, and the weights are as large as their neighbours allow."""
-    torch.manual_seed(0)
-    alone, x = torch.tensor([1.0, 0, 0, 1]).repeat(96), torch.ones(rows, 384)
-    weight = torch.stack([alone, -alone, alone.roll(1), torch.tensor([1.0, 0]).repeat(192), torch.ones(384)])
-    torch.testing.assert_close(int8_kernel(weight, None)(x), x @ weight.T, atol=0, rtol=0.01)
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_a_decided_vote_skips_the_last_member(precision):
+    logits = TorchClassifier(tiny_ensemble()).network_logits(WORDS + TEXTS, precision, True, 0).values
+    agreed = logits[0].argmax(axis=-1) == logits[1].argmax(axis=-1)
+    assert agreed.any() and not agreed.all() and np.isnan(logits[2, :, 0]).tolist() == agreed.tolist()
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")

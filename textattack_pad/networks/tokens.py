@@ -1,18 +1,19 @@
-"""Turning texts into model inputs."""
+"""Turning texts into model inputs. Exported models use it too, so torch is imported only to make tensors."""
 
 import re
 import threading
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from textattack_pad.errors import DataError
 from textattack_pad.models.windows import Span
 from textattack_pad.text import Text, fields
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Row = dict[str, list[int]]
 Place = tuple[int, int, int]
@@ -49,7 +50,13 @@ class TextEncoder:
         blank = {name: [0] for name in columns} | {"input_ids": [self._pad_id], "attention_mask": [1]}
         return [row if row["input_ids"] else blank for row in rows]
 
-    def pad(self, rows: Sequence[Row], device: torch.device) -> dict[str, Tensor]:
+    def pad(self, rows: Sequence[Row], device: Any) -> dict[str, "Tensor"]:
+        """`arrays` as tensors."""
+        import torch
+
+        return {name: torch.from_numpy(table).to(device) for name, table in self.arrays(rows).items()}
+
+    def arrays(self, rows: Sequence[Row]) -> dict[str, np.ndarray]:
         """Inputs padded to the longest row."""
         real = np.arange(max(map(row_length, rows))) < np.array([[row_length(row)] for row in rows])
         real, inputs = real[:, ::-1] if self._pads_left else real, {}
@@ -57,7 +64,7 @@ class TextEncoder:
             filler = self._pad_id if name == "input_ids" else 0
             table = np.full(real.shape, filler, dtype=np.int64)
             table[real] = [value for row in rows for value in row[name]]
-            inputs[name] = torch.from_numpy(table).to(device)
+            inputs[name] = table
         return inputs
 
     def token_spans(self, texts: Sequence[str]) -> list[list[Span]]:
@@ -133,6 +140,6 @@ def length_batches(lengths: Sequence[int], max_tokens: int) -> Iterator[list[int
         yield batch
 
 
-def preferring_embeddings(inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+def preferring_embeddings(inputs: Mapping[str, "Tensor"]) -> dict[str, "Tensor"]:
     """`inputs` without `input_ids` if they have `inputs_embeds`, since transformers refuses the two together."""
     return {name: x for name, x in inputs.items() if name != "input_ids" or "inputs_embeds" not in inputs}

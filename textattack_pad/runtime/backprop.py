@@ -1,14 +1,36 @@
-"""Views of a model that are quicker to train through."""
+"""Quicker ways to take gradients through a model."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 
 from textattack_pad.networks.families import family_of, layers_path
+from textattack_pad.networks.plain_model import MemberOutput, PlainModel
 from textattack_pad.networks.plugin import replaced_view
+from textattack_pad.networks.tokens import preferring_embeddings
 from textattack_pad.runtime import fast
 from textattack_pad.runtime.kernels import PackedLinear, half_dtype, prefers_packing
+
+
+def run_members(
+    model: PlainModel, members: Sequence[Any], inputs: Mapping[str, Tensor], attention_rows: int = 0
+) -> MemberOutput:
+    """`model.run` with gradients, on the fast path where it applies, with attention for the first rows alone.
+
+    `members` are views of a model whose dropout is off. `inputs_embeds`, if given, goes beside `input_ids`.
+    """
+    if not fast.covers(model.base):
+        inputs = preferring_embeddings(inputs)
+        if attention_rows >= len(inputs["attention_mask"]):
+            return model.run(members, inputs, output_attentions=True)
+        few = {name: rows[:attention_rows] for name, rows in inputs.items()}
+        attention = model.member_attention(few, members) if attention_rows else None
+        return MemberOutput(model.run(members, inputs).logits, attention)
+    engine = fast.FastMembers.live(model, members)
+    batch = engine.start(inputs)
+    logits, _ = engine.head(engine.first_tokens(batch, range(len(members))))
+    return MemberOutput(logits, engine.attention(batch.select(slice(attention_rows))) if attention_rows else None)
 
 
 class _FirstToken(nn.Module):

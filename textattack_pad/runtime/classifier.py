@@ -15,7 +15,8 @@ from textattack_pad.models.serving import Serving
 from textattack_pad.models.windows import Span
 from textattack_pad.networks.families import head_of, ignores_padding, token_limit
 from textattack_pad.networks.plain_model import PlainModel
-from textattack_pad.networks.tokens import TextEncoder
+from textattack_pad.networks.tokens import TextEncoder, preferring_embeddings
+from textattack_pad.runtime.backprop import run_members
 from textattack_pad.runtime.inference import Inference
 from textattack_pad.settings.common import MIN_LENGTH, PRECISIONS, require_choice, require_range
 from textattack_pad.storage.fingerprints import tokenizer_fingerprint
@@ -94,9 +95,10 @@ class TorchClassifier(Classifier):
         """Token ids `[1, L]`, and the gradient `[L, width]` of a `loss` of the class logits `[members, classes]`."""
         with torch.inference_mode(False), torch.enable_grad():
             inputs = self.encoder.pad(self.encoder.rows([prepared]), self.device)
-            ids = inputs.pop("input_ids")
-            embeddings = self.model.member_models()[0].get_input_embeddings()(ids).detach().requires_grad_()
-            logits = self.head.classes(self.model(inputs_embeds=embeddings, **inputs).logits[:, 0])
+            ids, model, members = inputs["input_ids"], self.model, self.model.member_models()
+            inputs["inputs_embeds"] = embeddings = members[0].get_input_embeddings()(ids).detach().requires_grad_()
+            output = model(**preferring_embeddings(inputs)) if model.is_random else run_members(model, members, inputs)
+            logits = self.head.classes(output.logits[:, 0])
             return ids, torch.autograd.grad(loss(logits), embeddings)[0][0].cpu()
 
     def encode(self, texts: Sequence[Text]) -> dict[str, Tensor]:

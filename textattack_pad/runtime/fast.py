@@ -1,22 +1,23 @@
 """The fast path for classic post-norm encoders: the members' arithmetic without the work that changes no answer.
 
-Deltas are merged into the weights, tokens are packed without padding, the layers before the plugins run once for
-all members, and the last layer computes only the token that the head reads.
+Tokens are packed without padding, the layers before the plugins run once for all members, and the last layer
+computes only the token that the head reads.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Any
+from functools import cache, cached_property, partial
+from typing import Any, Self
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from textattack_pad.networks.families import FAMILIES, family_of, layers_path
+from textattack_pad.networks.families import FAMILIES
 from textattack_pad.networks.plain_model import PlainModel
 from textattack_pad.networks.plugin import replaced_view
-from textattack_pad.runtime.kernels import Kernel, float_kernel, int8_kernel, int8_kernel_after_gelu
+from textattack_pad.runtime.kernels import Kernel, float_kernel, prefers_packing
+from textattack_pad.runtime.layers import LayerModules, head_modules, member_layers, widest_contrast
 
 _ROW_STEP = 8  # oneDNN compiles a kernel for each row count, so counts are rounded up
 
@@ -38,110 +39,137 @@ def covers(base: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Packed:
-    """The tokens of several texts, end to end."""
+class Packing:
+    """Converts between a right-padded batch, `[texts, L, width]`, and its real tokens end to end, `[rows, width]`."""
 
-    hidden: Tensor
-    """`[tokens, width]`, rounded up with spare rows."""
-    lengths: list[int]
+    mask: Tensor
+    """`[texts, L]`, true on real tokens."""
+    places: Tensor
+    """Each row's place in the flattened batch. Spare rows may follow the real ones."""
+    rows: Tensor
+    """The row at each place. Padding repeats its text's last token."""
 
     @classmethod
-    def of(cls, tokens: Tensor, lengths: list[int]) -> "Packed":
-        step = _ROW_STEP if len(tokens) < 256 else 4 * _ROW_STEP
-        return cls(F.pad(tokens, (0, 0, 0, -len(tokens) % step)), lengths)
+    def of(cls, mask: Tensor) -> Self:
+        places = mask.flatten().nonzero()[:, 0]
+        if prefers_packing(mask.device):
+            places = F.pad(places, (0, -len(places) % (_ROW_STEP if len(places) < 256 else 4 * _ROW_STEP)))
+        return cls(mask, places, mask.flatten().cumsum(0) - 1)
 
-    def select(self, texts: Sequence[int]) -> "Packed":
-        if len(texts) == len(self.lengths):
-            return self
-        parts = self.hidden[: sum(self.lengths)].split(self.lengths)
-        return Packed.of(torch.cat([parts[i] for i in texts]), [self.lengths[i] for i in texts])
+    def pack(self, padded: Tensor) -> Tensor:
+        return padded.flatten(0, 1).index_select(0, self.places)
+
+    def pad(self, packed: Tensor) -> Tensor:
+        return packed.index_select(0, self.rows).unflatten(0, self.mask.shape)
 
 
 @dataclass(frozen=True)
-class _Layer:
+class Batch:
+    """The hidden states of several texts."""
+
+    hidden: Tensor
+    packing: Packing
+
+    @classmethod
+    def of(cls, padded: Tensor, mask: Tensor) -> Self:
+        packing = Packing.of(mask)
+        return cls(packing.pack(padded), packing)
+
+    def select(self, texts: Any) -> "Batch":
+        """`texts` is a slice, or a list of indices."""
+        if texts == slice(None):
+            return self
+        return Batch.of(self.packing.pad(self.hidden)[texts], self.packing.mask[texts])
+
+
+@dataclass(frozen=True)
+class _Arithmetic:
+    """The steps of a layer. `product` gives the kernel of a linear and its optional GELU, and `weight` its matrix."""
+
     heads: int
-    query: Kernel
-    key: Kernel
-    value: Kernel
-    attention_output: Kernel
-    attention_norm: Kernel
-    expand: Kernel
-    contract: Kernel
-    output_norm: Kernel
+    dtype: torch.dtype
+    product: Callable[[Any, bool], Kernel]
+    weight: Callable[[Any], Tensor]
 
-    def __call__(self, batch: Packed, first_token_only: bool) -> Packed:
-        hidden, lengths = batch.hidden, batch.lengths
-        keys, values = self.key(hidden), self.value(hidden)
-        if first_token_only:
-            hidden = hidden[torch.tensor([0, *lengths[:-1]]).cumsum(0)]
-        queries = self.query(hidden)
+    def layer(self, batch: Batch, layer: LayerModules) -> Batch:
+        packing = batch.packing
+        queries, keys, values = (self._by_head(batch, linear) for linear in (layer.query, layer.key, layer.value))
+        context = F.scaled_dot_product_attention(queries, keys, values, packing.mask[:, None, None])
+        context = packing.pack(context.transpose(1, 2)).flatten(1)
+        return Batch(self._after_attention(context, batch.hidden, layer), packing)
 
-        def by_head(rows: Tensor, start: int, texts: int, length: int) -> Tensor:
-            return rows[start : start + texts * length].view(texts, length, self.heads, -1).transpose(1, 2)
+    def last_layer(self, batch: Batch, versions: Sequence[LayerModules]) -> Tensor:
+        """The first token's output, `[versions, texts, width]`, under versions that differ in query and key alone.
 
-        # Neighbours of equal length form a batch that needs no mask. Each result overwrites its own queries.
-        query_start = key_start = 0
-        for length, run in groupby(lengths):
-            texts, asking = len(list(run)), 1 if first_token_only else length
-            query = by_head(queries, query_start, texts, asking)
-            key, value = by_head(keys, key_start, texts, length), by_head(values, key_start, texts, length)
-            query.copy_(F.scaled_dot_product_attention(query, key, value))
-            query_start += texts * asking
-            key_start += texts * length
-        hidden = self.attention_norm(self.attention_output(queries).add_(hidden))
-        return Packed(self.output_norm(self.contract(self.expand(hidden)).add_(hidden)), lengths)
+        No token needs a key or a value. A query times the key's matrix scores the hidden states directly, and the
+        value's matrix is applied after they have been averaged. The key's bias shifts all scores alike.
+        """
+        states, shared = batch.packing.pad(batch.hidden), versions[0]
+        first = states[:, 0].contiguous()
+        queries = (self.product(own.query, False)(first).unflatten(1, (self.heads, -1)) for own in versions)
+        probes = torch.stack(
+            [
+                torch.einsum("thd,hdw->thw", query * query.shape[-1] ** -0.5, self._weight_by_head(own.key))
+                for query, own in zip(queries, versions, strict=True)
+            ],
+            dim=1,
+        )
+        scores = torch.einsum("tvhw,tlw->tvhl", probes, states)
+        shares = scores.masked_fill(~batch.packing.mask[:, None, None], -torch.inf).softmax(dim=-1)
+        averages = torch.einsum("tvhl,tlw->tvhw", shares, states)
+        context = torch.einsum("tvhw,hdw->vthd", averages, self._weight_by_head(shared.value)).flatten(2)
+        context = context.flatten(0, 1) + shared.value.bias.to(self.dtype)
+        return self._after_attention(context, first.repeat(len(versions), 1), shared).unflatten(0, (len(versions), -1))
+
+    def attention(self, batch: Batch, layer: LayerModules) -> Tensor:
+        """`[texts, heads, L, L]`"""
+        queries, keys = self._by_head(batch, layer.query), self._by_head(batch, layer.key)
+        scores = (queries @ keys.mT).float() * queries.shape[-1] ** -0.5
+        return scores.masked_fill(~batch.packing.mask[:, None, None], -torch.inf).softmax(dim=-1)
+
+    def _by_head(self, batch: Batch, linear: Any) -> Tensor:
+        """The linear's outputs as `[texts, heads, L, width / heads]`."""
+        padded = batch.packing.pad(self.product(linear, False)(batch.hidden))
+        return padded.unflatten(2, (self.heads, -1)).transpose(1, 2)
+
+    def _weight_by_head(self, linear: Any) -> Tensor:
+        return self.weight(linear).unflatten(0, (self.heads, -1))
+
+    def _after_attention(self, context: Tensor, hidden: Tensor, layer: LayerModules) -> Tensor:
+        hidden = self._norm(hidden + self.product(layer.attention_output, False)(context), layer.attention_norm)
+        wide = self.product(layer.expand, True)(hidden)
+        return self._norm(hidden + self.product(layer.contract, False)(wide), layer.output_norm)
+
+    def _norm(self, x: Tensor, norm: Any) -> Tensor:
+        return F.layer_norm(x, norm.normalized_shape, norm.weight.to(self.dtype), norm.bias.to(self.dtype), norm.eps)
 
 
 class FastMembers:
-    """A snapshot of a model's members at one precision. It keeps no state between calls."""
+    """Members of a model that `covers` accepts. It keeps nothing of one call for the next but weights."""
 
-    def __init__(self, model: PlainModel, dtype: torch.dtype, int8: bool = False, pack: bool = True) -> None:
-        base, family = model.base, family_of(model.base)
-        layout = family.layout
-        assert layout is not None
-        self._dtype = dtype
-        members = model.member_models()
+    def __init__(self, model: PlainModel, members: Sequence[Any], arithmetic: _Arithmetic) -> None:
+        self._arithmetic, self._parting = arithmetic, model.config.layer
         self._encoder = members[0].base_model  # members share their embeddings
-        self._head_activation = layout.head_activation
-        kernels: dict[Any, Kernel] = {}  # members share a kernel wherever they share a module
+        self._stacks = member_layers(members)
+        self._dense, self._activation, self._output = head_modules(model.base)
 
-        def linear(module: Any, gelu: bool = False, after_gelu: bool = False, after_norm: Any = None) -> Kernel:
-            if module not in kernels:
-                weight, bias = module.weight, module.bias
-                if not int8:
-                    kernels[module] = float_kernel(weight, bias, dtype, gelu, pack)
-                elif after_gelu:
-                    kernels[module] = int8_kernel_after_gelu(weight, bias)
-                else:
-                    kernels[module] = int8_kernel(weight, bias, gelu, after_norm)
-            return kernels[module]
+    @classmethod
+    def snapshot(cls, model: PlainModel, dtype: torch.dtype, pack: bool = True) -> Self:
+        """For inference. Each linear is merged with its plugins and deltas at its first use."""
+        product = cache(lambda linear, gelu: float_kernel(linear.weight, linear.bias, dtype, gelu, pack))
+        weight = cache(lambda linear: linear.weight.to(dtype))
+        return cls(model, model.member_models(), _Arithmetic(_heads(model), dtype, product, weight))
 
-        def norm(module: Any) -> Kernel:
-            weight, bias = module.weight.detach().to(dtype), module.bias.detach().to(dtype)
-            return lambda x: F.layer_norm(x, module.normalized_shape, weight, bias, module.eps)
+    @classmethod
+    def live(cls, model: PlainModel, members: Sequence[Any]) -> Self:
+        """For gradients. It calls the modules of `members` themselves, and has no dropout."""
 
-        def layer(find: Callable[[str], Any]) -> _Layer:
-            query, key = family.projections
-            return _Layer(
-                base.config.num_attention_heads,
-                *(linear(find(name)) for name in (query, key, layout.value, layout.attention_output)),
-                norm(find(layout.attention_norm)),
-                linear(find(layout.expand), gelu=True, after_norm=find(layout.attention_norm)),
-                linear(find(layout.contract), after_gelu=True),
-                norm(find(layout.output_norm)),
-            )  # type: ignore[call-arg]
+        def product(linear: Any, gelu: bool) -> Kernel:
+            return partial(_with_gelu, linear) if gelu else linear
 
-        stacks = [
-            [layer(module.get_submodule) for module in member.get_submodule(layers_path(base))] for member in members
-        ]
-        self._shared = stacks[0][: model.config.layer]
-        self._own = [stack[model.config.layer :] for stack in stacks]
-        dense, self._output = base.get_submodule(layout.head_dense), base.get_submodule(layout.head_output)
-        self._dense = float_kernel(dense.weight, dense.bias, torch.float32)
-        directions = F.pad(self._output.weight.float(), (0, 0, 0, 1))  # a sigmoid's rival is the zero logit
-        self._widest_contrast = torch.cdist(directions, directions).max()
+        return cls(model, members, _Arithmetic(_heads(model), torch.float32, product, lambda linear: linear.weight))
 
-    def start(self, inputs: Mapping[str, Tensor]) -> Packed:
+    def start(self, inputs: Mapping[str, Tensor]) -> Batch:
         """Everything that comes before the members differ, from right-padded inputs.
 
         `inputs_embeds`, if given, stands in for the embeddings of `input_ids`.
@@ -149,30 +177,51 @@ class FastMembers:
         embed = self._encoder.embeddings
         if "inputs_embeds" in inputs:
             embed = replaced_view(embed, {"word_embeddings": lambda _: inputs["inputs_embeds"]})
-        mask = inputs["attention_mask"].bool()
         names = ["input_ids"] if self._encoder.config.model_type == "distilbert" else ["input_ids", "token_type_ids"]
-        tokens = embed(**{name: inputs[name] for name in names if name in inputs})[mask]
+        tokens = embed(**{name: inputs[name] for name in names if name in inputs})
         if hasattr(self._encoder, "embeddings_project"):  # small ELECTRA models
             tokens = self._encoder.embeddings_project(tokens)
-        batch = Packed.of(tokens.to(self._dtype), mask.sum(dim=1).tolist())
-        for layer in self._shared:
-            batch = layer(batch, first_token_only=False)
+        batch = Batch.of(tokens.to(self._arithmetic.dtype), inputs["attention_mask"].bool())
+        for layer in self._stacks[0][: self._parting]:
+            batch = self._arithmetic.layer(batch, layer)
         return batch
 
-    def first_token(self, batch: Packed, member: int) -> Tensor:
-        """One member's last hidden state of the token that the head reads: `[texts, width]`."""
-        layers = self._own[member]
-        for layer in layers:
-            batch = layer(batch, first_token_only=layer is layers[-1])
-        return batch.hidden.float()
+    def first_tokens(self, batch: Batch, members: Sequence[int]) -> Tensor:
+        """The last hidden state of the token that the head reads: `[members, texts, width]`."""
+        stacks = [self._stacks[member][self._parting :] for member in members]
+        if len(stacks[0]) == 1:
+            return self._arithmetic.last_layer(batch, [last for (last,) in stacks]).float()
+        outputs = []
+        for *lower, last in stacks:
+            own = batch
+            for layer in lower:
+                own = self._arithmetic.layer(own, layer)
+            outputs.append(self._arithmetic.last_layer(own, [last]))
+        return torch.cat(outputs).float()
+
+    def attention(self, batch: Batch) -> Tensor:
+        """Each member's attention at the plugin layer: `[members, texts, heads, L, L]`."""
+        return torch.stack([self._arithmetic.attention(batch, stack[self._parting]) for stack in self._stacks])
+
+    def head(self, first_tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits `[..., outputs]`, and their spread `[...]`: the largest lead that such features could give."""
+        features = self._activation(F.linear(first_tokens, self._dense.weight.float(), self._dense.bias.float()))
+        logits = F.linear(features, self._output.weight.float(), self._output.bias.float())
+        return logits, features.norm(dim=-1) * self._widest_contrast
 
     def backbone(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         """As `RandomModel.backbone`."""
-        first_token = self.first_token(self.start(inputs), 0)
+        (first_token,) = self.first_tokens(self.start(inputs), [0])
         return first_token, self.head(first_token)[0]
 
-    def head(self, first_token: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits `[texts, outputs]`, and their spread `[texts]`: the largest lead that such features could give."""
-        features = self._head_activation(self._dense(first_token))
-        logits = F.linear(features, self._output.weight.float(), self._output.bias.float())
-        return logits, features.norm(dim=-1) * self._widest_contrast
+    @cached_property
+    def _widest_contrast(self) -> float:
+        return widest_contrast(self._output)
+
+
+def _heads(model: PlainModel) -> int:
+    return model.base.config.num_attention_heads
+
+
+def _with_gelu(linear: Any, x: Tensor) -> Tensor:
+    return F.gelu(linear(x))

@@ -2,9 +2,10 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -15,7 +16,8 @@ from textattack_pad.networks.plain_model import PlainModel
 from textattack_pad.networks.pretrained import held_back_warnings
 from textattack_pad.networks.tokens import Row, TextEncoder, length_batches, row_length
 from textattack_pad.runtime import fast
-from textattack_pad.runtime.kernels import half_dtype, has_fast_int8
+from textattack_pad.runtime.kernels import half_dtype, prefers_packing
+from textattack_pad.runtime.turns import Answer, ask_members
 
 BATCH_TOKENS = {"cpu": 1024, "cuda": 16384, "mps": 4096}
 _BUILDING = threading.Lock()
@@ -28,7 +30,7 @@ class Inference:
         self._model = model
         self._weights = list(model.parameters())
         self._covered = fast.covers(model.base)
-        self._engines: dict[tuple[Any, ...], fast.FastMembers] = {}
+        self._engines: dict[Any, Any] = {}
         self._state: Any = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -44,22 +46,23 @@ class Inference:
     ) -> Logits:
         """As `Classifier.network_logits`."""
         model: Any = self._model
-        int8 = precision == "int8" and self.device.type == "cpu" and has_fast_int8()
+        if precision == "int8" and self._covered and self.device.type == "cpu" and not model.is_random:
+            return self._kept("int8", lambda: self._int8_session(rows[0])).logits(encoder, rows, until_decided)
         dtype = torch.float32 if precision == "fp32" else half_dtype(self.device)
-        engine = self._engine(dtype, int8, len(rows)) if self._covered else None
-        logits = torch.empty(model.config.members, len(rows), model.base.config.num_labels)
-        spread = torch.ones(len(rows))
+        engine = self._engine(dtype, len(rows)) if self._covered else None
+        logits = np.empty((model.config.members, len(rows), model.base.config.num_labels), np.float32)
+        spread = np.ones(len(rows), np.float32)
         for batch in self._batches(rows):
             inputs = encoder.pad([rows[index] for index in batch], self.device)
             if model.is_random:
-                logits[0, batch] = model.answer(inputs, engine.backbone if engine else model.backbone, draw).cpu()
+                logits[0, batch] = _array(model.answer(inputs, engine.backbone if engine else model.backbone, draw))
             elif engine:
-                logits[:, batch], spread[batch] = (x.cpu() for x in self._run(engine, inputs, until_decided))
+                logits[:, batch], spread[batch] = self._run(engine, inputs, until_decided)
             else:
-                logits[:, batch] = self._run_plainly(inputs).float().cpu()
+                logits[:, batch] = _array(self._run_plainly(inputs))
         # A random model's noise outweighs rounding, so nothing of it is rechecked.
-        rounded = engine and (int8 or dtype != torch.float32) and not model.is_random
-        return Logits(logits.numpy(), spread.numpy() if rounded else None)
+        rounded = engine and dtype != torch.float32 and not model.is_random
+        return Logits(logits, spread if rounded else None)
 
     def _batches(self, rows: Sequence[Row]) -> Iterator[list[int]]:
         """Where padding might change an answer, only rows of one shape go together."""
@@ -85,36 +88,39 @@ class Inference:
                 f"tokens from its tokenizer alone ({first_line(error)}). Pass a function that calls it as it needs."
             ) from error
 
-    def _run(
-        self, engine: fast.FastMembers, inputs: Mapping[str, Tensor], until_decided: bool
-    ) -> tuple[Tensor, Tensor]:
-        """Logits, and the widest spread among each text's members."""
-        members = self._model.config.members
-        batch = engine.start(inputs)
-        first, spread = engine.head(engine.first_token(batch, 0))
-        logits = first.new_full((members, *first.shape), torch.nan)
-        logits[0] = first
-        counts = torch.nn.functional.one_hot(first.argmax(dim=-1), first.shape[-1])
-        undecided = torch.arange(len(first), device=first.device)
-        for member in range(1, members):
-            if until_decided:
-                undecided = (2 * counts.amax(dim=-1) <= members).nonzero()[:, 0]
-                if not len(undecided):
-                    break
-            own, own_spread = engine.head(engine.first_token(batch.select(undecided.tolist()), member))
-            logits[member, undecided] = own
-            counts[undecided, own.argmax(dim=-1)] += 1
-            spread[undecided] = spread[undecided].maximum(own_spread)
-        return logits, spread
+    def _run(self, engine: fast.FastMembers, inputs: Mapping[str, Tensor], until_decided: bool) -> Answer:
+        batch, config = engine.start(inputs), self._model.config
 
-    def _engine(self, dtype: torch.dtype, int8: bool, rows: int) -> fast.FastMembers:
+        def ask(texts: Any, members: range) -> Answer:
+            logits, spread = engine.head(engine.first_tokens(batch.select(texts), members))
+            return _array(logits), _array(spread)
+
+        costly = config.layer < self._model.base.config.num_hidden_layers - 1
+        return ask_members(ask, config.members, until_decided and costly)
+
+    def _engine(self, dtype: torch.dtype, rows: int) -> fast.FastMembers:
+        # Rechecking a few close calls is too little work to earn a packed copy of the weights.
+        is_recheck = dtype == torch.float32 and rows <= RECHECKED_AT_ONCE and self._engines
+        pack = prefers_packing(self.device) and ((dtype, True) in self._engines or not is_recheck)
+        return self._kept((dtype, pack), lambda: fast.FastMembers.snapshot(self._model, dtype, pack))
+
+    def _int8_session(self, input_names: Iterable[str]) -> Any:
+        from textattack_pad.runtime.encoder_graph import encoder_graph
+        from textattack_pad.runtime.session import Session
+
+        graph = encoder_graph(self._model, list(input_names), int8=True).SerializeToString()
+        return Session(graph, self._model.config.members, rounded=True, threads=torch.get_num_threads())
+
+    def _kept(self, key: Any, build: Callable[[], Any]) -> Any:
+        """An engine, which is built again once any weight has changed."""
         with _BUILDING:
             state = (self.device, sum(weight._version for weight in self._weights))
             if state != self._state:
                 self._engines, self._state = {}, state
-            # Rechecking a few close calls is too little work to earn another copy of the weights.
-            is_recheck = dtype == torch.float32 and not int8 and rows <= RECHECKED_AT_ONCE and self._engines
-            pack = (dtype, int8, True) in self._engines or not is_recheck
-            if (dtype, int8, pack) not in self._engines:
-                self._engines[dtype, int8, pack] = fast.FastMembers(self._model, dtype, int8, pack)
-            return self._engines[dtype, int8, pack]
+            if key not in self._engines:
+                self._engines[key] = build()
+            return self._engines[key]
+
+
+def _array(values: Tensor) -> np.ndarray:
+    return values.float().cpu().numpy()

@@ -21,9 +21,6 @@ Kernel = Callable[[Tensor], Tensor]
 _TYPICAL_ROWS = 512  # only a hint for the packed layout
 _GELU: tuple[str, list[float], str] = ("gelu", [], "none")  # name, scalars and approximation of a fused operation
 _NO_ACTIVATION: tuple[str, list[float], str] = ("none", [], "")
-_SHRINK = 1.5  # outlying features grow faster than their norm's weights do
-_GELU_FLOOR = -0.172
-_GELU_ZERO = 12  # the level that stands for 0, leaving the lower ones to negative values
 _ONEDNN = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
 
 
@@ -35,11 +32,6 @@ def has_fast_bf16() -> bool:
 def prefers_packing(device: torch.device) -> bool:
     """Whether oneDNN's packed products beat `nn.Linear`. With AVX2 alone, a fused GELU slows them by a third."""
     return _ONEDNN and device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
-
-
-def has_fast_int8() -> bool:
-    """Whether this CPU multiplies 8-bit integers faster than floats."""
-    return _ONEDNN and torch.cpu._is_avx2_supported()
 
 
 def half_dtype(device: torch.device) -> torch.dtype:
@@ -75,64 +67,6 @@ def float_kernel(
     fused = _GELU if gelu else _NO_ACTIVATION
     product = torch.ops.mkldnn._linear_pointwise.default
     return lambda x: product(x, weight, bias, *fused)
-
-
-def _int8_product(weight: Tensor, bias: Tensor | None, gelu: bool) -> Callable[[Tensor, float, int], Tensor]:
-    """The product with int8 weights, a scale per output, of inputs given as multiples of a step. It overwrites them."""
-    weight = weight.detach().float()
-    largest = weight.abs().amax(dim=1)
-    if not torch.cpu._is_vnni_supported():
-        # The products of each two neighbours are then summed in 16 bits, so their weights' sum must fit as well.
-        largest = largest.maximum(weight.unfold(1, 2, 2).sum(dim=2).abs().amax(dim=1))
-    scales = largest.clamp_min(1e-12) / 127
-    packed = torch.ops.onednn.qlinear_prepack((weight / scales[:, None]).round_().to(torch.int8), None)
-    zeros = torch.zeros(len(scales), dtype=torch.long)
-    bias = None if bias is None else bias.detach().float()
-    fused = _GELU if gelu else _NO_ACTIVATION
-    operator = torch.ops.onednn.qlinear_pointwise.default
-
-    def product(steps: Tensor, step: float, zero: int) -> Tensor:
-        # Floats convert to int8 several times faster than to uint8.
-        levels = steps.round_().add_(zero - 128).to(torch.int8).view(torch.uint8).add_(128)
-        return operator(levels, step, zero, packed, scales, zeros, bias, 1.0, 0, steps.dtype, *fused)
-
-    return product
-
-
-def int8_kernel(weight: Tensor, bias: Tensor | None, gelu: bool = False, after_norm: Any = None) -> Kernel:
-    """`float_kernel` in 8 bits, with one scale for each call's inputs.
-
-    A few features dwarf the rest. Given the layer norm that makes them, their size is moved into the weights.
-    """
-    shrink = None
-    if after_norm is not None:
-        size = after_norm.weight.detach().abs() + after_norm.bias.detach().abs()
-        # Powers of 2 are exact in any float.
-        shrink = (-_SHRINK * (size / size.median()).clamp_min(1).log2()).round().exp2()
-    product = _int8_product(weight if shrink is None else weight / shrink, bias, gelu)
-
-    def kernel(x: Tensor) -> Tensor:
-        x = x if shrink is None else x * shrink.to(x.dtype)
-        lowest, highest = torch.aminmax(x)
-        low, high = min(lowest.item(), 0.0), max(highest.item(), 1e-6)
-        step = (high - low) / 250  # the spare levels absorb rounding, so nothing needs clamping
-        return product(x * (1 / step), step, round(-low / step) + 2)
-
-    return kernel
-
-
-def int8_kernel_after_gelu(weight: Tensor, bias: Tensor) -> Kernel:
-    """`int8_kernel` with a scale for each token, since a few tokens' activations dwarf the rest. It overwrites them."""
-    product, bias = _int8_product(weight, None, gelu=False), bias.detach()
-
-    def kernel(x: Tensor) -> Tensor:
-        # Positive floats are ordered as their bits are, and integers compare faster.
-        bits = x.view(torch.int16 if x.itemsize == 2 else torch.int32)
-        highest = bits.amax(dim=1, keepdim=True).view(x.dtype).float()
-        scale = ((250 - _GELU_ZERO) / highest.clamp_min(1e-6)).clamp_max(_GELU_ZERO / -_GELU_FLOOR).to(x.dtype)
-        return product(x.mul_(scale), 1.0, _GELU_ZERO).div_(scale).add_(bias.to(x.dtype))
-
-    return kernel
 
 
 class PackedLinear(nn.Module):
