@@ -34,9 +34,17 @@ PARTICULAR = {
     "funnel": {"block_sizes": [1, 1], "architectures": ["FunnelBaseModel"]},
     "gpt_neo": {"attention_types": [[["global", "local"], 1]]},
     "jamba": MAMBA,
+    "layoutlmv3": {"coordinate_size": 4, "shape_size": 8, "visual_embed": False},
+    "lilt": {"hidden_size": 48},
     "longformer": {"attention_window": 8},
     "luke": {"entity_vocab_size": 8},
     "perceiver": {"num_latents": 4, "num_self_attends_per_block": 1},
+    "qwen3_next": {"num_hidden_layers": 4, "linear_num_key_heads": 1, "linear_num_value_heads": 1},
+    "roc_bert": {"pronunciation_vocab_size": 8, "shape_vocab_size": 8},
+    "t5": {"decoder_start_token_id": 1},
+    "t5gemma": {"encoder": SIZES | {"vocab_size": 200}},
+    "zamba": MAMBA,
+    "zamba2": {"num_hidden_layers": 2, "layers_block_type": ["mamba", "hybrid"]},
     "reformer": {"axial_pos_embds": False, "attn_layers": ["local"]},
     "xmod": {"default_language": "en_XX"},
 }
@@ -50,7 +58,7 @@ def shrunk(config_class, vocabulary, **options):
     parts = {
         name: shrunk(part, vocabulary).to_dict()
         for name, part in config_class.sub_configs.items()
-        if inspect.isclass(part) and issubclass(part, transformers.PretrainedConfig)
+        if issubclass(part, transformers.PretrainedConfig)
     }
     return config_class(**sizes | parts | options)
 
@@ -70,17 +78,19 @@ def build(family, vocabulary):
 @pytest.mark.parametrize("family", CLASSIFIERS)
 def test_batched_logits_equal_single_ones_or_the_model_is_refused(family):
     tokenizer = tiny_tokenizer(token_types=False)
-    texts = [*TEXTS, *PAIRS, "the plot was bad", "a [SEP] film", "good " * 99]
+    if family == "fnet":  # as its own tokenizer does
+        tokenizer.model_input_names = ["input_ids"]
     try:
         model = build(family, len(tokenizer))
     except Exception as error:
         pytest.skip(f"transformers can't build it from a small config: {error!r:.200}")
-    try:
-        with torch.no_grad():
-            alone = [model(**tokenizer([text], truncation=True, return_tensors="pt")).logits[0] for text in texts]
-    except Exception:  # it needs more than a text, such as a table or an image
-        with pytest.raises(PADError, match="Pass a function"):
-            load(model, tokenizer=tokenizer).predict(texts)
-        return
-    ours = load(model, tokenizer=tokenizer).member_logits(texts)[0]
-    torch.testing.assert_close(ours, torch.stack(alone), atol=2e-4, rtol=2e-4)
+    classifier, alone = load(model, tokenizer=tokenizer), {}
+    for text in [*TEXTS, *PAIRS, "the plot was bad", "a [SEP] film", "good " * 99]:
+        try:
+            with torch.no_grad():
+                alone[text] = model(**tokenizer([text], truncation=True, return_tensors="pt")).logits[0]
+        except RuntimeError:  # some families pool over more tokens than a very short text has
+            with pytest.raises(PADError, match="can't classify a text of"):
+                classifier.predict([text])
+    assert len(alone) >= 7
+    torch.testing.assert_close(classifier.member_logits(alone)[0], torch.stack([*alone.values()]), atol=2e-4, rtol=2e-4)

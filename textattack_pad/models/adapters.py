@@ -12,14 +12,16 @@ from textattack_pad.text import Text
 def adapt(model: Any, label_names: Sequence[str] | None = None, multi_label: bool = False) -> OutsideClassifier:
     """A pipeline, an object with `predict_proba` or `predict`, a TextAttack wrapper, or a function."""
     mask = str(getattr(getattr(model, "tokenizer", None), "unk_token", None) or "")
-    task = getattr(model, "task", None)
-    if task == "zero-shot-classification" or type(model).__name__ == "ZeroShotClassificationPipeline":
+    kinds = {kind.__name__ for kind in type(model).__mro__}  # by name, so that nothing has to be imported
+    if "ZeroShotClassificationPipeline" in kinds:
         labels = label_names or model._preprocess_params.get("candidate_labels")
         if not labels:
             raise ModelError("A zero-shot pipeline has no classes of its own. Give them with label_names.")
         multi_label = multi_label or model._postprocess_params.get("multi_label", False)
         return OutsideClassifier(partial(_zero_shot, model, list(labels)), labels, multi_label, mask)
-    if task in ("text-classification", "sentiment-analysis") or type(model).__name__.endswith("ClassificationPipeline"):
+    if "PADModelWrapper" in kinds:  # a subclass that answers in its own way
+        return OutsideClassifier(model, label_names, multi_label, mask, likely_names=model.classifier.label_names)
+    if "TextClassificationPipeline" in kinds:
         config = model.model.config
         multi_label = multi_label or config.problem_type == "multi_label_classification"
         names = [config.id2label[index] for index in range(config.num_labels)]

@@ -42,7 +42,8 @@ class PlainModel(nn.Module):
         self.serving = Serving()
         """What `load` and the wrapper put around the module. Calling the module itself skips it."""
         text_config = base.config.get_text_config()
-        if text_config.pad_token_id is None and tokenizer is not None:  # decoders refuse a batch without one
+        self._borrows_pad = text_config.pad_token_id is None and tokenizer is not None
+        if self._borrows_pad:  # decoders refuse a batch without a pad token
             spare = (tokenizer.pad_token_id, tokenizer.eos_token_id, tokenizer.unk_token_id, 0)
             text_config.pad_token_id = next(token for token in spare if token is not None)
 
@@ -64,6 +65,12 @@ class PlainModel(nn.Module):
         return None
 
     def forward(self, output_attentions: bool = False, **inputs: Tensor) -> MemberOutput:
+        ids = (
+            inputs.get("input_ids") if self._borrows_pad and inputs.get("attention_mask", torch.ones(1)).all() else None
+        )
+        if ids is not None and (ids[:, -1] == self.base.config.get_text_config().pad_token_id).any():
+            # A text really ends in the borrowed token. Given embeddings, a decoder doesn't take it for padding.
+            inputs["inputs_embeds"] = self.base.get_input_embeddings()(inputs.pop("input_ids"))
         return self.run(self.member_models(), inputs, output_attentions)
 
     def run(self, models: Sequence[Any], inputs: Mapping[str, Tensor], output_attentions: bool = False) -> MemberOutput:

@@ -10,6 +10,7 @@ import numpy as np
 
 from textattack_pad.errors import DataError
 from textattack_pad.models.windows import Span
+from textattack_pad.networks.families import FAMILIES
 from textattack_pad.text import Text, fields
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class TextEncoder:
         self.max_length = max_length
         self._pad_id = config.get_text_config().pad_token_id or 0  # decoders find the last token by this one
         self._pads_left = getattr(config, "summary_type", None) == "last"  # the head reads the last position
+        self._takes_mask = config.model_type in FAMILIES or "attention_mask" in tokenizer.model_input_names
 
     def _tokenize(self, texts: Sequence[Text], **options: Any) -> Any:
         try:
@@ -44,10 +46,10 @@ class TextEncoder:
         """Each text's unpadded inputs."""
         if not texts:
             return []
-        columns = self._tokenize(texts, return_attention_mask=True)
+        columns = self._tokenize(texts, return_attention_mask=self._takes_mask)
         rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
         # A network needs a token to read, and some tokenizers add none to an empty text.
-        blank = {name: [0] for name in columns} | {"input_ids": [self._pad_id], "attention_mask": [1]}
+        blank = {name: [{"input_ids": self._pad_id, "attention_mask": 1}.get(name, 0)] for name in columns}
         return [row if row["input_ids"] else blank for row in rows]
 
     def pad(self, rows: Sequence[Row], device: Any) -> dict[str, "Tensor"]:
