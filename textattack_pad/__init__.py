@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from textattack_pad.evaluation.run import evaluate as evaluate
     from textattack_pad.likelihood.words import score_words as score_words
     from textattack_pad.loading import load as load
+    from textattack_pad.models.classifier import Classifier as Classifier
+    from textattack_pad.registry import register_attack as register_attack
+    from textattack_pad.registry import register_defense as register_defense
     from textattack_pad.reports.attention import show_attention as show_attention
     from textattack_pad.reports.likelihood_run import analyze_attacks as analyze_attacks
     from textattack_pad.reports.likelihood_run import analyze_likelihood as analyze_likelihood
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 
 # Exports are lazy because torch and textattack take seconds to import.
 _MODULES = {
+    "Classifier": "models.classifier",
     "PADConfig": "settings.common",
     "PADEnsemble": "defenses.pad.model",
     "PADError": "errors",
@@ -32,6 +36,8 @@ _MODULES = {
     "build_attack": "attacks",
     "evaluate": "evaluation.run",
     "load": "loading",
+    "register_attack": "registry",
+    "register_defense": "registry",
     "score_words": "likelihood.words",
     "show_attention": "reports.attention",
     "train": "training.run",

@@ -12,6 +12,8 @@ import transformers
 
 from tests.tiny import PAIRS, TEXTS, save_tiny_classifier, tiny_classifier
 from textattack_pad import PADEnsemble, PADError, load
+from textattack_pad.networks.defended_model import RetrainedModel
+from textattack_pad.storage.locations import find_file
 
 pytestmark = pytest.mark.filterwarnings("ignore:Support for Transformers")
 
@@ -177,6 +179,24 @@ def test_a_hub_that_cannot_be_asked_is_an_error_and_not_a_plain_model(monkeypatc
     monkeypatch.setattr("requests.Session.send", unreachable)
     with pytest.raises(PADError, match=r"can't be reached.*pad_config\.json"):
         load("someone/hardened")
+
+
+def test_a_mirrors_bare_404_means_that_a_file_is_absent(monkeypatch):
+    def not_found(_, request, **__):
+        response = requests.Response()
+        response.status_code, response.request, response.url = 404, request, request.url
+        return response
+
+    monkeypatch.setattr("requests.Session.send", not_found)
+    assert find_file("someone/plain", "pad_config.json") is None
+
+
+def test_a_retrained_model_without_its_own_files_is_not_taken_for_a_plain_one(tiny_base, tmp_path):
+    RetrainedModel.from_base(tiny_base).save_pretrained(tmp_path / "adv")
+    for name in ("pad_config.json", "plugins.safetensors"):
+        (tmp_path / "adv" / name).unlink()
+    with pytest.raises(PADError, match=r"no pad_config\.json"):
+        load(tmp_path / "adv")
 
 
 def test_a_device_that_is_not_there_is_named(tiny_base):

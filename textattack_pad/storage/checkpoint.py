@@ -150,14 +150,18 @@ def write(folder: Path, saved: SavedModel) -> None:
 
 
 def write_whole(folder: Path, model: Any, tokenizer: Any, serving: Serving | None = None) -> None:
-    """Write an ordinary Hugging Face classifier. Its config lists its files, and keeps `catch` and `threshold`."""
+    """Write an ordinary Hugging Face classifier. Its config lists its files, and keeps `catch` and `threshold`.
+
+    Without `serving`, it is the retrained part of a hardened model.
+    """
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     for file in (folder / "config.json", folder / "tokenizer_config.json"):
         content = _without_paths(json.loads(file.read_text(encoding="utf-8")))
         if file.name == "config.json":
             content[_OWN_SETTINGS] = {"files": sorted(entry.name for entry in folder.iterdir())}
-            content[_OWN_SETTINGS] |= {"catch": serving.catch, "threshold": dict(serving.threshold)} if serving else {}
+            own = {"catch": serving.catch, "threshold": dict(serving.threshold)} if serving else {"hardened": True}
+            content[_OWN_SETTINGS] |= own
         write_json(file, content)
 
 
@@ -173,6 +177,8 @@ def _without_paths(settings: dict[str, Any]) -> dict[str, Any]:
 def plain_serving(config: Any) -> Serving:
     """What `write_whole` kept in a classifier's config."""
     own = getattr(config, _OWN_SETTINGS, {})
+    if own.get("hardened"):
+        raise _damaged(config.name_or_path, f"it has no {CONFIG_FILE}")
     return Serving(catch=own.get("catch"), threshold=own.get("threshold", {}))
 
 

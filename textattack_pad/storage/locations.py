@@ -14,16 +14,18 @@ def find_file(location: str | Path, name: str, revision: str | None = None) -> P
         return Path(location, name) if Path(location, name).is_file() else None
     if isinstance(location, Path) or not _HUB_NAME.fullmatch(location):
         raise ModelError(f"There is no model folder at {location}. Check the path.")
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
 
     try:
         return Path(hf_hub_download(location, name, revision=revision))
     except errors.LocalEntryNotFoundError as error:
-        if try_to_load_from_cache(location, name, revision=revision) is not None:  # an earlier no was cached
+        # A mirror may answer with a bare 404. Offline, the cache is all there is. An earlier no may be cached too.
+        is_absent = getattr(getattr(error.__cause__, "response", None), "status_code", None) == 404
+        if is_absent or constants.HF_HUB_OFFLINE or try_to_load_from_cache(location, name, revision=revision):
             return None
         raise ModelError(
             f"Can't load the model {location!r}: there is no such folder, and the Hub can't be reached to ask for its "
-            f"{name}. Check the name and your network connection, or give the folder that holds the model."
+            f"{name}. Check the name and your network connection, or set HF_HUB_OFFLINE=1 to use what is cached."
         ) from error
     except errors.EntryNotFoundError:
         return None
