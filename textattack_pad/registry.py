@@ -58,6 +58,10 @@ ATTACKS = Registry(
         "bert-attack": "textattack_pad.attacks.bert_attack:BERTAttack",
         "scpn": "textattack_pad.attacks.scpn:SCPNStyle",
         "hard-label": "textattack_pad.attacks.hard_label:HardLabel",
+        "unlisted": "textattack_pad.attacks.unlisted:Unlisted",
+        "charmer": "textattack_pad.attacks.charmer:Charmer",
+        "disguise": "textattack_pad.attacks.disguise:Disguise",
+        "padding": "textattack_pad.attacks.padding:Padding",
     },
 )
 
@@ -87,7 +91,7 @@ MODEL_KINDS = Registry(
 
 
 def register_attack(name: str, recipe: type) -> None:
-    """Make a `Recipe` subclass available by name to `evaluate`, `build_attack` and `adv`."""
+    """Make a recipe class, ours or TextAttack's, available by name to `evaluate`, `build_attack` and `adv`."""
     ATTACKS[name] = recipe
 
 

@@ -15,7 +15,7 @@ from textattack_pad.host import textattack
 from textattack_pad.registry import ATTACKS
 
 every_attack = pytest.mark.parametrize("name", ATTACKS)
-word_attacks = pytest.mark.parametrize("name", [name for name in ATTACKS if name != "scpn"])
+word_attacks = pytest.mark.parametrize("name", [name for name in ATTACKS if name not in ("scpn", "charmer", "padding")])
 TEXT = "The old house had a wonderful garden and a large kitchen"
 KEYWORDS = ("old", "house", "wonderful", "large")
 AWKWARD = [
@@ -39,7 +39,7 @@ def test_every_row_of_the_registry_names_a_recipe():
 
 @every_attack
 def test_it_is_a_recipe_that_breaks_any_wrapper(name, helpers):
-    victim = KeywordModel()
+    victim = KeywordModel(reach=40)
     attack = build_attack(name, victim, **helpers)
     result = attack.attack(TEXT, 1)
     assert isinstance(attack, textattack.attack_recipes.AttackRecipe)
@@ -61,7 +61,7 @@ def test_the_word_limit_is_enforced_and_rounds_down(name, helpers, max_words, br
     assert len(after.all_words_diff(textattack.shared.AttackedText(TEXT))) <= max_words * 11
 
 
-@every_attack
+@pytest.mark.parametrize("name", [name for name in ATTACKS if ATTACKS[name].checks_similarity])
 def test_the_similarity_limit_is_enforced(name, helpers):
     result = build_attack(name, KeywordModel(), min_similarity=1, **helpers).attack(TEXT, 1)
     assert isinstance(result, textattack.attack_results.FailedAttackResult)
@@ -100,7 +100,9 @@ def test_a_budget_either_finds_a_success_or_says_that_it_ran_out(name, budget):
 def test_awkward_rows_are_attacked_and_logged_by_the_stock_attacker(name, helpers, tmp_path):
     dataset = textattack.datasets.Dataset([(text, int("wonderful" in text)) for text in AWKWARD])
     arguments = textattack.AttackArgs(num_examples=-1, log_to_csv=str(tmp_path / "log.csv"), query_budget=150)
-    results = textattack.Attacker(build_attack(name, KeywordModel(), **helpers), dataset, arguments).attack_dataset()
+    results = textattack.Attacker(
+        build_attack(name, KeywordModel(reach=40), **helpers), dataset, arguments
+    ).attack_dataset()
     assert [result.original_text() for result in results] == AWKWARD
     assert "Successful" in (tmp_path / "log.csv").read_text()
 

@@ -8,12 +8,12 @@ NO_SIMILARITY = {"min_similarity": -1}
 
 
 class KeywordModel(textattack.models.wrappers.ModelWrapper):
-    """Positive while `needed` of the keywords are intact. It has no `model` and no tokenizer, and counts queries."""
+    """Positive while `needed` of the keywords stand in the first `reach` words. It has no `model`, and logs queries."""
 
-    def __init__(self, keywords=("wonderful",), needed=1):
-        self.keywords, self.needed, self.seen = keywords, needed, []
+    def __init__(self, keywords=("wonderful",), needed=1, reach=None):
+        self.keywords, self.needed, self.reach, self.seen = keywords, needed, reach, []
 
     def __call__(self, texts):
         self.seen += texts
-        words = [(text if isinstance(text, str) else " ".join(text)).lower().split() for text in texts]
+        words = [(text if isinstance(text, str) else " ".join(text)).lower().split()[: self.reach] for text in texts]
         return np.array([[self.needed - 0.5, sum(key in row for key in self.keywords)] for row in words])

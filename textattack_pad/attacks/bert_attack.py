@@ -13,6 +13,7 @@ from textattack_pad.attacks.parts.greedy import GreedySearch
 from textattack_pad.attacks.parts.helper_models import helper_model
 from textattack_pad.attacks.parts.recipe import Recipe
 from textattack_pad.attacks.parts.substitution import Substitution
+from textattack_pad.errors import ResourceError
 from textattack_pad.lexicon.stopwords import STOPWORDS
 from textattack_pad.lexicon.synonyms import load_thesaurus
 from textattack_pad.networks.families import token_limit
@@ -34,7 +35,13 @@ def beam(choices: Sequence[tuple[torch.Tensor, torch.Tensor]], width: int) -> li
 
 
 def _masked_lm(name: str) -> tuple[Any, Any]:
-    return helper_model(transformers.AutoModelForMaskedLM, name, "--masked-lm")
+    model, tokenizer = helper_model(transformers.AutoModelForMaskedLM, name, "--masked-lm")
+    if not tokenizer.is_fast:
+        raise ResourceError(
+            f"{name!r} has only a slow tokenizer, which can't say where its tokens stand in a text. "
+            "Name a model with a fast one with --masked-lm. The victim's tokenizer may be of either kind."
+        )
+    return model, tokenizer
 
 
 @lru_cache(64)

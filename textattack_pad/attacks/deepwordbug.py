@@ -30,3 +30,4 @@ class DeepWordBug(Recipe):
     transformation_class = Typo
     search_class = GreedySearch
     skipped_words = NEUTRAL_WORDS
+    threat, judged = "characters", False

@@ -9,10 +9,11 @@ from textattack.transformations import Transformation
 
 from textattack_pad.attacks.parts.constraints import MeaningKept, edited_field
 from textattack_pad.attacks.parts.edited_text import EditedText
+from textattack_pad.attacks.parts.goal import Result, flipped
 from textattack_pad.attacks.parts.meaning import says_the_same
 from textattack_pad.attacks.parts.paraphraser import TEMPLATES, load_generator, paraphrases
 from textattack_pad.attacks.parts.recipe import Recipe
-from textattack_pad.attacks.parts.search import Result, Search, flipped
+from textattack_pad.attacks.parts.search import Search
 from textattack_pad.settings.attacks import AttackSettings
 
 _BETWEEN_SENTENCES = re.compile(r"((?:\n|<br\s*/?>|(?<=[^\s.A-Z][.!?])\s)(?:\s|<br\s*/?>)*)")
@@ -73,6 +74,7 @@ class SCPNStyle(Recipe):
     transformation_class = Paraphrase
     search_class = EachTemplate
     skipped_words = frozenset()
+    threat = "sentences"
 
     @classmethod
     def limits(cls, settings: AttackSettings) -> list[Any]:

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 from textattack_pad.attacks.parts.edited_text import EditedText
+from textattack_pad.attacks.parts.goal import Result
 from textattack_pad.attacks.parts.recipe import Recipe
-from textattack_pad.attacks.parts.search import Result, WordSearch
+from textattack_pad.attacks.parts.search import WordSearch
 from textattack_pad.attacks.parts.substitution import Substitution, seeded
 from textattack_pad.lexicon.glyphs import accented_twins, look_alikes
 from textattack_pad.lexicon.stopwords import NEUTRAL_WORDS
 
 CHARACTER_PROBABILITY = 0.3
 TRIES = 120
-_TRIES_PER_QUERY = 20
+_TRIES_PER_QUERY = 6
 
 
 class VisualSwap(Substitution):
@@ -39,14 +40,11 @@ class RandomTries(WordSearch):
     def find(self, start: Result) -> Result | None:
         indices, chance = self.editable(), seeded(self.settings.seed, self.original.text)
         count = min(self.allowance, len(indices))
-        for _ in range(TRIES // _TRIES_PER_QUERY):
-            tries = [
-                {index: chance.choice(self.candidates(index)) for index in chance.sample(indices, count)}
-                for _ in range(_TRIES_PER_QUERY)
-            ]
-            if success := self.first_success(self.query_changes(tries)):
-                return success
-        return None
+        tries = (
+            self.original.with_changes({i: chance.choice(self.candidates(i)) for i in chance.sample(indices, count)})
+            for _ in range(TRIES)
+        )
+        return self.first_success(self.stream(tries, _TRIES_PER_QUERY))
 
 
 class Viper(Recipe):
@@ -55,3 +53,4 @@ class Viper(Recipe):
     transformation_class = VisualSwap
     search_class = RandomTries
     skipped_words = NEUTRAL_WORDS
+    threat, judged = "characters", False

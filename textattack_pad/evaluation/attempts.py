@@ -7,7 +7,8 @@ from typing import Any
 from tqdm import tqdm
 
 from textattack_pad.attacks import build_attack
-from textattack_pad.attacks.parts.recipe import Recipe, SuccessfulAttackResult
+from textattack_pad.attacks.parts.outcomes import SuccessfulAttackResult
+from textattack_pad.attacks.parts.recipe import Recipe
 from textattack_pad.data import Examples
 from textattack_pad.errors import first_line
 from textattack_pad.evaluation.journal import Journal, has_error
@@ -34,7 +35,7 @@ class Assault:
         for view in self.views:
             if view != "transfer":
                 victim = Victim(subject, view)
-                self.recipes[view] = build_attack(attack, victim, **options)
+                self.recipes[view] = build_attack(attack, victim, adaptive=view == "adaptive", **options)
                 victim.needs_scores = self.recipes[view].search_method.reads_scores
 
     def is_done(self, attempts: Sequence[Attempt]) -> bool:
@@ -68,7 +69,7 @@ class Assault:
         return list(attempts.values())
 
     def _search(self, recipe: Recipe, blank: Attempt) -> Attempt:
-        result = recipe.attack(blank.original, blank.label)
+        result = recipe.attack(blank.original, blank.label, confirm=recipe.goal_function.model.stays_wrong, quiet=True)
         if result.original_result.output != blank.label:
             return replace(blank, outcome="misclassified", prediction=result.original_result.output)
         blank = replace(blank, queries=result.num_queries)

@@ -77,7 +77,6 @@ class Subject:
 class Victim(textattack.models.wrappers.ModelWrapper):
     """One view of a subject."""
 
-    reports_budget = True
     needs_scores = True
 
     def __init__(self, subject: Subject, view: View) -> None:
@@ -88,6 +87,9 @@ class Victim(textattack.models.wrappers.ModelWrapper):
     def __call__(self, text_input_list: Sequence[Text], **_: Any) -> Tensor:
         logits = self.subject.logits(text_input_list, not self.needs_scores, self.draw)
         return torch.from_numpy(self.scorer(logits) if self.needs_scores else label_scores(logits))
+
+    def unwrapped(self) -> TorchClassifier:
+        return self.classifier
 
     def stays_wrong(self, text: Text, label: int) -> bool:
         """Whether a flip of averaged scores shows in single draws too. If not, the search must push further."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import Indel
 from textattack.shared import AttackedText
 from textattack.shared.utils import words_from_text
 
@@ -20,31 +21,48 @@ class EditedText(AttackedText):
     """A text that remembers its original and which words were replaced.
 
     The stock class searches and splits the whole text again for every edit. That is slow, lets one edit count as
-    many, and breaks on a literal `<SPLIT>`. Here a replacement is one word, whatever it holds.
+    many, and breaks on a literal `<SPLIT>`. Here a replacement is one word, whatever it holds, and a candidate that
+    is only queried is never split into words.
     """
 
-    def __init__(
-        self, columns: Mapping[str, str], attack_attrs: dict[str, Any], words: list[str] | None = None
-    ) -> None:
-        self._known_words = words_from_text("\n".join(columns.values())) if words is None else words
-        super().__init__(OrderedDict(columns), attack_attrs)
+    def __init__(self, columns: Mapping[str, str], inherited: dict[str, Any]) -> None:
+        self._text_input = OrderedDict(columns)
+        self._words_per_input = self._pos_tags = self._ner_tags = None
+        self._inherited = inherited
+        self._earlier: Mapping[int, str] = {}
         self.original = self
         self.changes: Mapping[int, str] = {}
         self.rewrites: tuple[tuple[str, str], ...] = ()
-        """For a paraphrase: each sentence before and after."""
+        """For a field that was rewritten, not edited word by word: each piece before and after."""
 
     @classmethod
     def of(cls, text: Any) -> "EditedText":
         """A fresh original from a string, a pair, TextAttack's dictionary of columns, or an `AttackedText`."""
         if isinstance(text, AttackedText):
-            return cls(text._text_input, _inherited(text))
+            return cls(text._text_input, {k: v for k, v in text.attack_attrs.items() if k == "label_names"})
         if isinstance(text, tuple | list):
             return cls(dict(zip(("premise", "hypothesis"), text, strict=True)), {})
         return cls({"text": text} if isinstance(text, str) else text, {})
 
-    @property
+    @cached_property
     def words(self) -> list[str]:
-        return self._known_words
+        if self.original is self or self.rewrites:
+            return words_from_text(self.text)
+        return [self.changes.get(index, word) for index, word in enumerate(self.original.words)]
+
+    @cached_property
+    def attack_attrs(self) -> dict[str, Any]:
+        """What TextAttack's constraints and loggers read."""
+        places, changed = np.arange(self.original.num_words), set(self.changes)
+        newly = {index for index in changed if self._earlier.get(index) != self.changes[index]}
+        if self.rewrites:
+            places.fill(-1)  # each original word's new place, or -1
+            for old, new, size in Indel.opcodes(self.original.words, self.words).as_matching_blocks():
+                places[old : old + size] = range(new, new + size)
+            changed = newly = set(range(self.num_words)).difference(places.tolist()) or {0}
+        attrs = self._inherited | {"original_index_map": places, "modified_indices": changed}
+        history = {"newly_modified_indices": newly, "previous_attacked_text": self.original}
+        return attrs if self.original is self else attrs | history
 
     @property
     def fields(self) -> list[str]:
@@ -63,50 +81,32 @@ class EditedText(AttackedText):
 
     def with_changes(self, changes: Mapping[int, str]) -> "EditedText":
         """The original with the words at these indices replaced, and no others."""
-        original = self.original
-        fields, words = original._spliced(changes), original.words.copy()
-        for index, word in changes.items():
-            words[index] = word
-        attrs = _inherited(original) | {
-            "modified_indices": set(changes),
-            "newly_modified_indices": {index for index in changes if self.changes.get(index) != changes[index]},
-            "previous_attacked_text": self,
-        }
-        edited = EditedText(dict(zip(self.column_labels, fields, strict=True)), attrs, words)
-        edited.original, edited.changes = original, changes
+        fields = self.original.fields
+        for index in sorted(changes, reverse=True):
+            field, start, end = self.original.spans[index]
+            fields[field] = fields[field][:start] + changes[index] + fields[field][end:]
+        edited = self._derived(fields)
+        edited.changes, edited._earlier = changes, self.changes
         return edited
 
     def with_rewrites(self, field: int, rewrites: Iterable[tuple[str, str]]) -> "EditedText":
         """The original with one field rebuilt from (before, after) pieces, which together cover that field."""
-        original, pieces = self.original, tuple(rewrites)
-        fields = original.fields
+        fields, pieces = self.original.fields, tuple(rewrites)
         fields[field] = "".join(after for _, after in pieces)
-        edited = EditedText(dict(zip(self.column_labels, fields, strict=True)), _inherited(original))
-        changed = {index for index, span in enumerate(edited.spans) if span.field == field} or {0}
-        # TextAttack's logger needs a place, or -1, for each original word.
-        shift = edited.num_words - original.num_words
-        places = [-1 if s.field == field else i + shift * (s.field > field) for i, s in enumerate(original.spans)]
-        edited.attack_attrs |= {
-            "original_index_map": np.array(places, dtype=int),
-            "modified_indices": changed,
-            "newly_modified_indices": changed,
-            "previous_attacked_text": original,
-        }
-        edited.original, edited.rewrites = original, pieces
+        edited = self._derived(fields)
+        edited.rewrites = pieces
         return edited
+
+    def with_field(self, field: int, content: str) -> "EditedText":
+        """The original with one field replaced whole."""
+        return self.with_rewrites(field, [(self.original.fields[field], content)])
 
     def generate_new_attacked_text(self, new_words: Iterable[str]) -> "EditedText":
         """The hook behind every stock edit, and behind the loggers' highlighting."""
-        start = EditedText(self._text_input, _inherited(self), self.words) if self.rewrites else self.original
+        start = EditedText(self._text_input, self._inherited) if self.rewrites else self.original
         return start.with_changes({i: new for i, new in enumerate(new_words) if new != start.words[i]})
 
-    def _spliced(self, changes: Mapping[int, str]) -> list[str]:
-        fields = self.fields
-        for index in sorted(changes, reverse=True):
-            field, start, end = self.spans[index]
-            fields[field] = fields[field][:start] + changes[index] + fields[field][end:]
-        return fields
-
-
-def _inherited(text: Any) -> dict[str, Any]:
-    return {name: value for name, value in text.attack_attrs.items() if name == "label_names"}
+    def _derived(self, fields: list[str]) -> "EditedText":
+        edited = EditedText(dict(zip(self._text_input, fields, strict=True)), self._inherited)
+        edited.original = self.original
+        return edited

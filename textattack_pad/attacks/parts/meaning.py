@@ -1,11 +1,13 @@
 """Whether two texts mean the same: by sentence embeddings, and by entailment."""
 
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
+from more_itertools import chunked
 
 from textattack_pad.attacks.parts.helper_models import helper_model
 from textattack_pad.errors import ResourceError, first_line
@@ -14,6 +16,8 @@ from textattack_pad.networks.families import token_limit
 USE_HANDLE = "https://tfhub.dev/google/universal-sentence-encoder/4"
 _TFHUB_PREFIX = "tfhub:"
 _MIN_ENTAILMENT = 0.5
+_CLOSE_CALL = 0.02
+_WORDS_AT_ONCE = 256
 
 
 @cache
@@ -32,22 +36,49 @@ def _tfhub_encoder(handle: str) -> Any:
         ) from error
 
 
+def is_tfhub(model_name: str) -> bool:
+    return model_name == "use" or model_name.startswith(_TFHUB_PREFIX)
+
+
+def encoder(model_name: str, precision: str) -> tuple[Any, Any]:
+    return helper_model(transformers.AutoModel, model_name, "--similarity-model", precision)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
+
+
 @lru_cache(1024)
 @torch.inference_mode()
-def embedding(model_name: str, text: str) -> np.ndarray:
+def embedding(model_name: str, text: str, precision: str = "fp32") -> np.ndarray:
     """A unit vector. Texts are embedded singly, so that a verdict never depends on a batch."""
-    if model_name == "use" or model_name.startswith(_TFHUB_PREFIX):
-        encoder = _tfhub_encoder(USE_HANDLE if model_name == "use" else model_name.removeprefix(_TFHUB_PREFIX))
-        vector = np.asarray(encoder([text]))[0]
-    else:
-        model, tokenizer = helper_model(transformers.AutoModel, model_name, "--similarity-model", "fp32")
-        vector = model(**_inputs(model, tokenizer, text)).last_hidden_state[0].mean(dim=0).cpu().numpy()
-    return vector / max(np.linalg.norm(vector), 1e-12)
+    if is_tfhub(model_name):
+        handle = USE_HANDLE if model_name == "use" else model_name.removeprefix(_TFHUB_PREFIX)
+        return _unit(np.asarray(_tfhub_encoder(handle)([text]))[0])
+    model, tokenizer = encoder(model_name, precision)
+    return _unit(model(**_inputs(model, tokenizer, text)).last_hidden_state[0].mean(dim=0).cpu().numpy())
 
 
-def similarity(model_name: str, first: str, second: str) -> float:
+@torch.inference_mode()
+def word_embeddings(model_name: str, words: Sequence[str]) -> np.ndarray:
+    """Unit vectors `[words, width]` of single words."""
+    model, tokenizer = encoder(model_name, "bf16")
+    sums = []
+    for chunk in chunked(words, _WORDS_AT_ONCE):
+        inputs = tokenizer(chunk, padding=True, truncation=True, max_length=16, return_tensors="pt").to(model.device)
+        sums.append((model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]).sum(dim=1))
+    return _unit(torch.cat(sums).cpu().numpy())
+
+
+def similarity(model_name: str, first: str, second: str, precision: str = "fp32") -> float:
     """The cosine between two texts' embeddings."""
-    return float(embedding(model_name, first) @ embedding(model_name, second))
+    return float(embedding(model_name, first, precision) @ embedding(model_name, second, precision))
+
+
+def is_similar(model_name: str, first: str, second: str, min_cosine: float) -> bool:
+    """Whether `similarity` reaches `min_cosine`. Only a close call is computed in float32."""
+    rough = similarity(model_name, first, second, "bf16")
+    return (rough if abs(rough - min_cosine) > _CLOSE_CALL else similarity(model_name, first, second)) >= min_cosine
 
 
 @lru_cache(4096)

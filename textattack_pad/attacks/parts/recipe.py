@@ -1,65 +1,24 @@
 """The base of every recipe."""
 
 import logging
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
-import torch
-from langdetect import LangDetectException
-from textattack import attack_results
 from textattack.attack_recipes import AttackRecipe
-from textattack.goal_functions import UntargetedClassification
 
 from textattack_pad.attacks.parts.constraints import EditableWords, SentenceSimilarity, WordLimit
+from textattack_pad.attacks.parts.criterion import Confirm, Criterion, Judge
 from textattack_pad.attacks.parts.edited_text import EditedText
-from textattack_pad.attacks.parts.search import Search, flipped
+from textattack_pad.attacks.parts.goal import FlipLabel, flipped
+from textattack_pad.attacks.parts.outcomes import FailedAttackResult, SkippedAttackResult, SuccessfulAttackResult
+from textattack_pad.attacks.parts.search import Search
 from textattack_pad.lexicon.stopwords import STOPWORDS
 from textattack_pad.settings.attacks import AttackSettings
+from textattack_pad.text import Text
 
 LOG = logging.getLogger(__name__)
 
-
-class FlipLabel(UntargetedClassification):
-    """Untargeted classification for any wrapper, in float64 so that confident logits keep their slope."""
-
-    def __init__(self, model_wrapper: Any, query_budget: int | None) -> None:
-        # The stock constructor fails on a wrapper without a `model`, and warns about every class it doesn't know.
-        self.model = model_wrapper
-        self.query_budget = query_budget or float("inf")
-        self.batch_size = 256 if hasattr(model_wrapper, "classifier") else 32  # our wrappers chunk for themselves
-        self.maximizable, self.allow_skip, self.target_max_score = False, True, None
-        self.use_cache = False  # the search remembers its answers
-
-    def _is_goal_complete(self, model_output: torch.Tensor, attacked_text: Any) -> bool:
-        if not super()._is_goal_complete(model_output, attacked_text):
-            return False
-        stays_wrong = getattr(self.model, "stays_wrong", None)  # `evaluate` has a second test for random models
-        return stays_wrong is None or stays_wrong(attacked_text.tokenizer_input, self.ground_truth_output)
-
-    def _process_model_outputs(self, inputs: Any, scores: Any) -> torch.Tensor:
-        scores = torch.as_tensor(scores, dtype=torch.float64).reshape(len(inputs), -1)
-        are_probabilities = (scores >= 0).all() and ((scores.sum(dim=1) - 1).abs() < 1e-4).all()
-        return scores if are_probabilities else scores.softmax(dim=1)
-
-
-class _PrintsAnyText:
-    def diff_color(self: Any, color_method: str | None = None) -> tuple[str, str]:
-        try:
-            return super().diff_color(color_method)  # type: ignore[misc]
-        except LangDetectException:  # raised for a text without letters
-            return self.original_text(), self.perturbed_text()
-
-
-# The loggers print these classes' names, so they keep TextAttack's.
-class SuccessfulAttackResult(_PrintsAnyText, attack_results.SuccessfulAttackResult):
-    pass
-
-
-class FailedAttackResult(_PrintsAnyText, attack_results.FailedAttackResult):
-    budget_spent = False
-
-
-class SkippedAttackResult(_PrintsAnyText, attack_results.SkippedAttackResult):
-    pass
+Threat = Literal["characters", "synonyms", "words", "sentences", "added text"]
 
 
 class Recipe(AttackRecipe):
@@ -68,35 +27,74 @@ class Recipe(AttackRecipe):
     transformation_class: Any
     search_class: type[Search]
     skipped_words = STOPWORDS
+    threat: Threat = "words"
+    """What the attack changes."""
+    judged = True
+    """Whether a success may have changed the meaning, and so goes before the judge."""
+    needs: frozenset[str] = frozenset()
+    """The victim's capabilities without which a failure would mean nothing."""
+    checks_similarity = True
+    """False where a sentence encoder would be fooled by a change that leaves the text the same to a reader."""
+    harmless: Sequence[Text] = ()
+    """The default of `attack`'s argument, for callers such as TextAttack's `Attacker` that can't pass it."""
+
+    def __init_subclass__(cls) -> None:
+        if "search_class" in vars(cls) and "needs" not in vars(cls):
+            cls.needs = cls.search_class.needs
 
     @classmethod
-    def build(cls, model_wrapper: Any, **options: Any) -> "Recipe":
-        """`options` are the fields of `AttackSettings`."""
+    def build(cls, model_wrapper: Any, adaptive: bool | None = None, **options: Any) -> "Recipe":
+        """`options` are the fields of `AttackSettings`. `adaptive` is as in `Insight`."""
         settings = AttackSettings(**options)
         transformation = cls.transformation_class(settings)
-        similarity = [SentenceSimilarity(settings)] if settings.min_similarity > -1 else []
-        constraints = [EditableWords(settings, model_wrapper, cls.skipped_words), *cls.limits(settings), *similarity]
-        goal = FlipLabel(model_wrapper, settings.query_budget)
-        return cls(goal, constraints, transformation, cls.search_class(settings, transformation))
+        goal = FlipLabel(model_wrapper, settings.query_budget, adaptive)
+        similarity = [SentenceSimilarity(settings)] if cls.checks_similarity and settings.min_similarity > -1 else []
+        constraints = [EditableWords(settings, goal.insight, cls.skipped_words), *cls.limits(settings), *similarity]
+        search = cls.search_class(settings, transformation)
+        search.merges_alike = cls.threat in ("characters", "added text")  # other words are never read alike
+        return cls(goal, constraints, transformation, search)
 
     @classmethod
     def limits(cls, settings: AttackSettings) -> list[Any]:
         return [WordLimit(settings)]
 
-    def attack(self, example: Any, ground_truth_output: int) -> Any:
-        """Attack a string, a pair, or one of TextAttack's own forms of text."""
-        start, _ = self.goal_function.init_attack_example(EditedText.of(example), int(ground_truth_output))
+    @property
+    def reads_scores(self) -> bool:
+        """Whether the search uses scores. If not, it takes the same course under every view of a model."""
+        return self.search_method.reads_scores
+
+    def attack(
+        self,
+        example: Any,
+        ground_truth_output: int,
+        judge: Judge | None = None,
+        harmless: Sequence[Text] = (),
+        confirm: Confirm | None = None,
+        quiet: bool = False,
+    ) -> Any:
+        """Attack a string, a pair, or one of TextAttack's own forms of text.
+
+        `judge` and `confirm` are terms of the `Criterion`. `harmless` are texts whose addition can't change the true
+        label, for `padding`. `quiet` is for callers that report a spent budget themselves.
+        """
+        text, search = self.text_of(example), self.search_method
+        criterion = Criterion(text.tokenizer_input, int(ground_truth_output), judge if self.judged else None, confirm)
+        start = self.goal_function.begin(text, criterion)
         if start.output != ground_truth_output:
             return SkippedAttackResult(start)
-        end = self.search_method(start)
+        search.harmless = harmless or self.harmless
+        end = search(start)
         self.clear_cache()
-        if flipped(end):
-            return SuccessfulAttackResult(start, end)
-        failure = FailedAttackResult(start, end)
-        failure.budget_spent = self.search_method.budget_spent
-        if failure.budget_spent and not getattr(self.goal_function.model, "reports_budget", False):
+        outcome = SuccessfulAttackResult(start, end) if flipped(end) else FailedAttackResult(start, end)
+        outcome.rejected = search.rejected
+        if not flipped(end):
+            outcome.budget_spent, outcome.nothing_to_edit = search.budget_spent, not search.has_tried
+        if outcome.budget_spent and not quiet:
             LOG.warning("The query budget ended this search early, so its failure doesn't show robustness.")
-        return failure
+        return outcome
+
+    def text_of(self, example: Any) -> Any:
+        return EditedText.of(example)
 
     def satisfies_limits(self, text: EditedText) -> bool:
         """Check a finished example against every constraint again, bypassing the search and its caches."""

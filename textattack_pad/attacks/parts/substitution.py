@@ -4,15 +4,19 @@ import random
 from abc import abstractmethod
 from collections.abc import Iterable
 
+import torch
 from textattack.transformations import WordSwap
 
 from textattack_pad.attacks.parts.edited_text import EditedText
 from textattack_pad.settings.attacks import AttackSettings
 
 
-def seeded(seed: int, *context: object) -> random.Random:
-    """Random numbers that depend on the seed and the row alone, not on earlier rows or on PYTHONHASHSEED."""
-    return random.Random(repr((seed, *context)))
+def seeded(seed: int | None, *context: object) -> random.Random:
+    """Random numbers that depend on the seed and the row alone, not on earlier rows or on PYTHONHASHSEED.
+
+    TextAttack doesn't tell an attack its `--random-seed`, but it seeds torch with it, and None stands for that seed.
+    """
+    return random.Random(repr((torch.initial_seed() if seed is None else seed, *context)))
 
 
 class Substitution(WordSwap):

@@ -1,0 +1,7 @@
+"""The padding attack, for `textattack attack --attack-from-file`."""
+
+from textattack_pad import stock
+
+
+def attack(model_wrapper):
+    return stock.attack("padding", model_wrapper)
