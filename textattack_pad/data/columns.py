@@ -79,6 +79,7 @@ def _unsettled(table: Table, source: DataSource, role: str, found: Sequence[str]
     advice = f"Name it with {option}."
     if role == "text" and not found and table.row_word == "line":
         advice += " If there is no header, add --no-header." if source.header else ""
+        advice += " Delete any title above the header." if source.header and len(table.columns) == 1 else ""
         advice += " If each line is one text, pass --data-format lines."
     return DataError(f"{table.name} has {problem}. {advice}")
 

@@ -4,7 +4,6 @@ import io
 import os
 import sys
 import zipfile
-from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from textattack_pad.errors import ResourceError
@@ -35,8 +34,7 @@ def ensure_nltk_stopwords() -> None:
 
     if _found():
         return
-    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-        nltk.download("stopwords", quiet=True)
+    nltk.download("stopwords", quiet=True, print_error_to=io.StringIO())
     if _found():
         return
     home = Path(sys.prefix, "lib") if os.access(sys.prefix, os.W_OK) else Path.home()
