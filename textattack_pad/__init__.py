@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from textattack_pad.defenses.pad.model import PADEnsemble as PADEnsemble
     from textattack_pad.errors import PADError as PADError
     from textattack_pad.evaluation.run import evaluate as evaluate
+    from textattack_pad.exporting.pipeline import pipeline as pipeline
+    from textattack_pad.exporting.run import export as export
     from textattack_pad.likelihood.words import score_words as score_words
     from textattack_pad.loading import load as load
     from textattack_pad.models.classifier import Classifier as Classifier
@@ -35,7 +37,9 @@ _MODULES = {
     "analyze_likelihood": "reports.likelihood_run",
     "build_attack": "attacks",
     "evaluate": "evaluation.run",
+    "export": "exporting.run",
     "load": "loading",
+    "pipeline": "exporting.pipeline",
     "register_attack": "registry",
     "register_defense": "registry",
     "score_words": "likelihood.words",

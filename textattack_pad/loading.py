@@ -12,6 +12,7 @@ from textattack_pad.models.adapters import adapt
 from textattack_pad.models.classifier import Classifier
 from textattack_pad.models.head import Thresholds
 from textattack_pad.registry import MODEL_KINDS
+from textattack_pad.storage.export_folder import is_exported
 
 
 def load(
@@ -58,6 +59,11 @@ def as_classifier(model: Any) -> Classifier:
 
 
 def _from_disk(location: str | Path, base: Any, device: str | None) -> Classifier:
+    if is_exported(location):
+        from textattack_pad.runtime.exported import ExportedClassifier
+
+        return ExportedClassifier(location)
+
     from textattack_pad.networks.base_model import load_base
     from textattack_pad.networks.plain_model import PlainModel
     from textattack_pad.networks.pretrained import best_device

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from textattack_pad import __version__
-from textattack_pad.cli import attention, evaluate, likelihood, predict, recipes, train
+from textattack_pad.cli import attention, evaluate, export, likelihood, predict, recipes, train
 from textattack_pad.errors import PADError
 from textattack_pad.text import printable
 
@@ -38,6 +38,7 @@ def main() -> None:
 main.add_command(train.command)
 main.add_command(predict.command)
 main.add_command(evaluate.command)
+main.add_command(export.command)
 main.add_command(recipes.command)
 main.add_command(attention.command)
 main.add_command(likelihood.command)

@@ -4,13 +4,13 @@ import re
 import threading
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from textattack_pad.errors import DataError
 from textattack_pad.models.windows import Span
-from textattack_pad.networks.families import FAMILIES
 from textattack_pad.text import Text, fields
 
 if TYPE_CHECKING:
@@ -25,15 +25,15 @@ _WORD = re.compile(r" ?(\S+)")
 _TOKENIZING = threading.Lock()  # a fast tokenizer changes its own truncation settings when it is called
 
 
+@dataclass(frozen=True)
 class TextEncoder:
     """A model's tokenizer with a fixed length limit. It is safe to share between threads."""
 
-    def __init__(self, tokenizer: Any, max_length: int, config: Any) -> None:
-        self.tokenizer = tokenizer
-        self.max_length = max_length
-        self._pad_id = config.get_text_config().pad_token_id or 0  # decoders find the last token by this one
-        self._pads_left = getattr(config, "summary_type", None) == "last"  # the head reads the last position
-        self._takes_mask = config.model_type in FAMILIES or "attention_mask" in tokenizer.model_input_names
+    tokenizer: Any
+    max_length: int
+    pad_id: int
+    pads_left: bool = False
+    takes_mask: bool = True
 
     def _tokenize(self, texts: Sequence[Text], **options: Any) -> Any:
         try:
@@ -46,10 +46,10 @@ class TextEncoder:
         """Each text's unpadded inputs."""
         if not texts:
             return []
-        columns = self._tokenize(texts, return_attention_mask=self._takes_mask)
+        columns = self._tokenize(texts, return_attention_mask=self.takes_mask)
         rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
         # A network needs a token to read, and some tokenizers add none to an empty text.
-        blank = {name: [{"input_ids": self._pad_id, "attention_mask": 1}.get(name, 0)] for name in columns}
+        blank = {name: [{"input_ids": self.pad_id, "attention_mask": 1}.get(name, 0)] for name in columns}
         return [row if row["input_ids"] else blank for row in rows]
 
     def pad(self, rows: Sequence[Row], device: Any) -> dict[str, "Tensor"]:
@@ -61,9 +61,9 @@ class TextEncoder:
     def arrays(self, rows: Sequence[Row]) -> dict[str, np.ndarray]:
         """Inputs padded to the longest row."""
         real = np.arange(max(map(row_length, rows))) < np.array([[row_length(row)] for row in rows])
-        real, inputs = real[:, ::-1] if self._pads_left else real, {}
+        real, inputs = real[:, ::-1] if self.pads_left else real, {}
         for name in rows[0]:
-            filler = self._pad_id if name == "input_ids" else 0
+            filler = self.pad_id if name == "input_ids" else 0
             table = np.full(real.shape, filler, dtype=np.int64)
             table[real] = [value for row in rows for value in row[name]]
             inputs[name] = table

@@ -9,24 +9,22 @@ from torch import Tensor
 
 from textattack_pad.errors import ModelError
 from textattack_pad.models import stages
-from textattack_pad.models.classifier import Capability, Classifier
+from textattack_pad.models.classifier import Capability
 from textattack_pad.models.close_calls import Logits
 from textattack_pad.models.serving import Serving
-from textattack_pad.models.windows import Span
-from textattack_pad.networks.families import head_of, ignores_padding, token_limit
+from textattack_pad.networks.families import FAMILIES, head_of, ignores_padding, token_limit
 from textattack_pad.networks.plain_model import PlainModel
 from textattack_pad.networks.tokens import TextEncoder, preferring_embeddings
 from textattack_pad.runtime.backprop import run_members
 from textattack_pad.runtime.inference import Inference
+from textattack_pad.runtime.tokenized import TokenizedClassifier
 from textattack_pad.settings.common import MIN_LENGTH, PRECISIONS, require_choice, require_range
 from textattack_pad.storage.fingerprints import tokenizer_fingerprint
 from textattack_pad.text import Text, fields
 
 
-class TorchClassifier(Classifier):
+class TorchClassifier(TokenizedClassifier):
     """A Hugging Face classifier, or a defence on one, with its tokenizer."""
-
-    max_length: int
 
     def __init__(self, model: PlainModel, precision: str = "auto", max_length: int | None = None) -> None:
         require_choice("precision", precision, PRECISIONS)
@@ -44,7 +42,14 @@ class TorchClassifier(Classifier):
 
     @property
     def encoder(self) -> TextEncoder:
-        return TextEncoder(self.tokenizer, self.max_length, self.model.base.config)
+        config = self.model.base.config
+        return TextEncoder(
+            self.tokenizer,
+            self.max_length,
+            pad_id=config.get_text_config().pad_token_id or 0,  # decoders find the last token by this one
+            pads_left=getattr(config, "summary_type", None) == "last",  # the head reads the last position
+            takes_mask=config.model_type in FAMILIES or "attention_mask" in self.tokenizer.model_input_names,
+        )
 
     @property
     def device(self) -> torch.device:
@@ -61,17 +66,6 @@ class TorchClassifier(Classifier):
         # The families that ignore padding are also the ones known to take `inputs_embeds`.
         offered: dict[Capability, bool] = {"gradients": ignores_padding(self.model.base), "noise": self.model.is_random}
         return {"scores", "tokens", *(name for name, has in offered.items() if has)}
-
-    def network_truncated(self, texts: Sequence[Text]) -> list[bool]:
-        return self.encoder.truncated(texts)
-
-    def token_spans(self, texts: Sequence[str]) -> list[list[Span]]:
-        return self.encoder.token_spans(texts)
-
-    def visible_spans(self, text: Text) -> list[Span]:
-        if self.serving.windows and isinstance(text, str):
-            return super().visible_spans(text)
-        return self.encoder.visible_spans(text)
 
     def member_logits(self, texts: Any, precision: str = "fp32", until_decided: bool = False) -> Tensor:
         return torch.from_numpy(self.decision_logits(texts, precision, until_decided)).float()

@@ -11,6 +11,7 @@ OPSET = 18
 _IR_VERSION = 8
 _FUSED = "com.microsoft"  # the domain of ONNX Runtime's own operators
 _SMALLEST = 1e-12
+_LARGEST_EXCESS = 32
 _GELU_FLOOR = -0.17
 _GELU_ZERO = 12  # the level that stands for 0, leaving the lower ones to negative values
 
@@ -64,11 +65,14 @@ class Graph:
         """`x @ weight.T` for each of `weights`, where `x` is `[rows, features]`.
 
         In int8 each row has its own scale, so a text's answer doesn't depend on the others in its batch.
-        A few features dwarf the rest; given their relative `sizes`, that excess is moved into the weights.
+        After a layer norm a few features dwarf the rest, and that excess is moved into the weights. They are known
+        by the norm's relative `sizes`, and by the small weights with which training has learned to read them.
         """
         if not self.int8:
             return [self.op("MatMul", x, weight.T) for weight in weights]
         if sizes is not None:
+            read_with = np.linalg.norm(np.concatenate(weights), axis=0).clip(_SMALLEST)
+            sizes = sizes * (np.median(read_with) / read_with).clip(1, _LARGEST_EXCESS)
             x, weights = self.op("Mul", x, 1 / sizes), [weight * sizes for weight in weights]
         highest = self.op("ReduceMax", x, [1])
         if after_gelu:

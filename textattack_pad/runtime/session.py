@@ -18,22 +18,28 @@ _ERRORS_ONLY = 3
 
 
 class Session:
-    """A graph with the inputs and outputs of `encoder_graph`. It is safe to share between threads.
+    """A graph with the inputs and outputs of `encoder_graph`, or with its logits alone. It is thread-safe.
 
     Args:
         rounded: Whether its answers are rough enough for close calls to need a recheck.
+        pack: Whether to lay the weights out for speed. Otherwise they stay in their file until they are read.
         threads: By default `OMP_NUM_THREADS`, as for torch, or else one for each core.
     """
 
-    def __init__(self, graph: bytes | Path, members: int, rounded: bool, threads: int | None = None) -> None:
+    def __init__(self, graph: bytes | Path, members: int, rounded: bool, pack: bool = True, threads: int = 0) -> None:
+        self._arguments = (graph, members, rounded, pack, threads)
         options, asked = onnxruntime.SessionOptions(), os.environ.get("OMP_NUM_THREADS", "")
         options.intra_op_num_threads = threads or (int(asked) if asked.isdecimal() else 0)
         options.log_severity_level = _ERRORS_ONLY
         options.enable_mem_pattern = False  # it plans memory anew for each shape, and shapes rarely repeat
         options.add_session_config_entry("session.force_spinning_stop", "1")  # leave the cores to others between runs
+        options.add_session_config_entry("session.disable_prepacking", str(int(not pack)))
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         self._inputs = {entry.name for entry in self._session.get_inputs()}
         self._members, self._rounded = members, rounded
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Session, self._arguments
 
     def logits(self, encoder: TextEncoder, rows: Sequence[Row], until_decided: bool) -> Logits:
         """As `Classifier.network_logits`."""

@@ -1,0 +1,1 @@
+"""Shipping a model: as a folder that needs no torch, or as a transformers pipeline."""
