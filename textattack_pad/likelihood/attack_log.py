@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from textattack_pad.data import DataSource
-from textattack_pad.data.json_lines import open_json_lines
+from textattack_pad.data.formats import open_table
 from textattack_pad.errors import DataError
 from textattack_pad.likelihood.samples import MAX_SAMPLES
 from textattack_pad.text import Text, fields, from_fields
@@ -25,7 +25,7 @@ def read_attack_logs(path: Path) -> list[AttackLog]:
     """The attacks that succeeded at least once. `path` is the file or its folder."""
     path = path / "examples.jsonl" if path.is_dir() else path
     logs: dict[tuple[str, str], AttackLog] = {}
-    for line in open_json_lines(path, DataSource(str(path))).rows:
+    for line in open_table(DataSource(str(path), format="json"), "test").rows:
         if line.number > MAX_SAMPLES:
             raise DataError(f"{path} has more than {MAX_SAMPLES:,} lines. Split it.")
         try:
