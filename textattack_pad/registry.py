@@ -85,6 +85,7 @@ MODEL_KINDS = Registry(
         "retrained": "textattack_pad.networks.defended_model:RetrainedModel",
         "dne": "textattack_pad.defenses.dne.model:DNEModel",
         "shield": "textattack_pad.defenses.shield.model:ShieldModel",
+        "narrow-shield": "textattack_pad.defenses.shield.model:NarrowShieldModel",
     },
 )
 """The module class behind each `kind` of saved folder."""

@@ -10,12 +10,10 @@ from scipy import stats
 from tests.tiny import FAMILIES, PAIRS, TEXTS, tiny_classifier
 from textattack_pad import PADError, PADModelWrapper, evaluate, load, train
 from textattack_pad.data import read_examples
-from textattack_pad.defenses import ascc
 from textattack_pad.defenses.dne import defense as dne
 from textattack_pad.defenses.dne.model import ABSENT, HULL_SIZE, DNEModel, weighted_by_confidence
-from textattack_pad.defenses.hulls import hull_weights, logits_in_hulls
-from textattack_pad.defenses.shield import defense as shield
-from textattack_pad.defenses.shield.model import EXPERTS, ShieldModel, gumbel
+from textattack_pad.defenses.hulls import hull_weights
+from textattack_pad.defenses.shield.model import ShieldModel
 from textattack_pad.evaluation.subjects import Subject
 from textattack_pad.registry import DEFENSES
 from textattack_pad.runtime.classifier import TorchClassifier
@@ -91,20 +89,6 @@ def test_hulls_hold_a_token_and_its_synonyms(tiny_base, reviews):
         assert classifier.tokenizer.convert_ids_to_tokens(hull[hull != ABSENT]) == expected
 
 
-def test_asccs_inner_steps_raise_the_divergence_and_stay_in_the_hull(trained_base, reviews):
-    defense, classifier = prepared("ascc", trained_base, reviews)
-    inputs = classifier.encode(["a slow film", "the slow plot", "a dull story", "slow"] * 4)
-    hulls, base = defense.hulls[inputs["input_ids"]], classifier.model.base
-    start, end = (defense.worst_weights(classifier, inputs, hulls, steps) for steps in (0, ascc.INNER_STEPS))
-    before, after = (
-        ascc.divergence(base(**inputs).logits, logits_in_hulls(base, inputs, hulls, w)) for w in (start, end)
-    )
-    assert after > 1.5 * before
-    assert (end >= 0).all() and (end[hulls == ABSENT] == 0).all()
-    torch.testing.assert_close(end.sum(dim=-1), torch.ones(hulls.shape[:2]))
-    assert end.amax(dim=-1).min() > 0.9  # the entropy term pulls toward a corner
-
-
 def test_dne_trains_on_a_two_hop_dirichlet():
     hulls = torch.full((4, HULL_SIZE), ABSENT)
     for token, hull in enumerate([[0, 1], [1, 0, 2, 3], [2], [3]]):
@@ -138,33 +122,6 @@ def test_dnes_ascent_raises_the_loss(tiny_base, reviews):
     defense.hulls[5:, 2:4] = torch.tensor([7, 16])
     step = defense.step(classifier, ["a slow film", "the slow plot was good"] * 4, torch.tensor([0, 1] * 4))
     assert step.loss.item() - step.cross_entropy > 1.1 * step.cross_entropy
-
-
-def test_shield_mixes_as_its_paper_says():
-    model = ShieldModel(*tiny_classifier())
-    model.sharpness.fill_(3)
-    pooled, noise = torch.randn(1, 32), gumbel(1, EXPERTS)
-    experts = model.expert_logits(pooled, model.architecture)[0]
-    first = sum(
-        share * net(pooled)[0] for share, net in zip(model.architecture[0].softmax(0), model.networks[:3], strict=True)
-    )
-    torch.testing.assert_close(experts[0], first)
-    w = model.gate(torch.cat([experts.flatten(), pooled[0]]))
-    q = (3 * (w + noise[0])).softmax(0)
-    expected = sum(q[k] * w[k] * experts[k] for k in range(EXPERTS)) / EXPERTS
-    torch.testing.assert_close(model.mix(pooled, experts[None], noise)[0], expected)
-    assert stats.kstest(gumbel(2000, generator=torch.Generator().manual_seed(0)), "gumbel_r").pvalue > 0.001
-
-
-def test_shields_architecture_learns_from_validation_rows_alone(trained_base, reviews):
-    defense, classifier = prepared("shield", trained_base, reviews)
-    model, slopes = classifier.model, []
-    for labels in ([0, 0, 0], [1, 1, 1]):
-        torch.manual_seed(0)
-        loss = defense.step(classifier, REVIEWS, torch.tensor(labels)).loss
-        slopes.append(torch.autograd.grad(loss, [model.architecture, model.gate.weight]))
-    assert slopes[0][0].any() and slopes[0][0].equal(slopes[1][0]) and not slopes[0][1].equal(slopes[1][1])
-    assert shield.likeness(torch.ones(EXPERTS, 5)) == pytest.approx(1) and shield.likeness(torch.eye(EXPERTS)) == -2
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -7,8 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from textattack_pad.data import Examples
-from textattack_pad.defenses.defense import Defense, Step, mean_cross_entropy
-from textattack_pad.defenses.dne.model import ABSENT
+from textattack_pad.defenses.defense import Defense, Step
 from textattack_pad.defenses.hulls import hull_weights, logits_in_hulls, synonym_hulls
 from textattack_pad.networks.defended_model import RetrainedModel
 from textattack_pad.runtime.classifier import TorchClassifier
@@ -27,6 +26,15 @@ def divergence(clean_logits: Tensor, logits: Tensor) -> Tensor:
     return F.kl_div(second, first, reduction="batchmean", log_target=True)
 
 
+def inner_objective(clean_logits: Tensor, logits: Tensor, weights: Tensor, real: Tensor) -> Tensor:
+    """What the inner attack raises: the divergence summed over texts, minus the entropy averaged over all tokens.
+
+    `weights` is `[texts, L, slots]`, and `real` `[texts, L]` marks the tokens that aren't padding.
+    """
+    entropy = -(weights * weights.clamp_min(1e-12).log()).sum(dim=-1)
+    return len(logits) * divergence(clean_logits, logits) - SPARSITY_WEIGHT * entropy[real.bool()].mean()
+
+
 class ASCC(Defense):
     model_class = RetrainedModel
     learning_rate = 2e-5
@@ -42,25 +50,24 @@ class ASCC(Defense):
         with mixed_precision(classifier.device):
             weights = self.worst_weights(classifier, inputs, hulls)
             model.train()
-            logits = model(**inputs).logits
-            attacked = logits_in_hulls(model.base, inputs, hulls, weights)
-        cross_entropy = mean_cross_entropy(logits, labels)
+            outputs = model(**inputs).logits
+            attacked = classifier.head.classes(logits_in_hulls(model.base, inputs, hulls, weights))
+        logits, cross_entropy = classifier.head.classes(outputs), classifier.loss(outputs, labels)
         return Step(cross_entropy + DIVERGENCE_WEIGHT * divergence(logits[0], attacked), logits, cross_entropy.item())
 
     def worst_weights(
         self, classifier: TorchClassifier, inputs: Mapping[str, Tensor], hulls: Tensor, steps: int = INNER_STEPS
     ) -> Tensor:
         """Mixing weights `[texts, L, slots]` that raise the divergence and stay near the hulls' corners."""
-        model = classifier.model.eval()
+        model, classes = classifier.model.eval(), classifier.head.classes
         with torch.no_grad():
-            clean = model(**inputs).logits[0]
+            clean = classes(model(**inputs).logits[0])
         log_weights = torch.randn(hulls.shape, device=hulls.device).mul_(0.1).requires_grad_()
         optimizer = torch.optim.Adam([log_weights], lr=INNER_RATE, maximize=True)
-        choices = hulls[..., 1] != ABSENT
         for _ in range(steps):
             weights = hull_weights(log_weights, hulls)
-            entropy = -(weights * weights.clamp_min(1e-12).log()).sum() / choices.sum().clamp_min(1)
-            gain = divergence(clean, logits_in_hulls(model.base, inputs, hulls, weights)) - SPARSITY_WEIGHT * entropy
+            attacked = classes(logits_in_hulls(model.base, inputs, hulls, weights))
+            gain = inner_objective(clean, attacked, weights, inputs["attention_mask"])
             (log_weights.grad,) = torch.autograd.grad(gain, log_weights)
             optimizer.step()
         return hull_weights(log_weights.detach(), hulls)

@@ -119,7 +119,9 @@ def read(location: str | Path) -> SavedModel:
 def _from_version_1(content: Mapping[str, Any]) -> dict[str, Any]:
     """It knew no tokenizer's fingerprint, and served a model with a repair or without one."""
     serving = Serving(windows=content["repair"]).record() | {"files": [REPAIR_FILE] if content["repair"] else []}
-    return {**content, "serving": serving, "retrained": content["retrained"] and {"fingerprint": content["retrained"]}}
+    kind = "narrow-shield" if content["kind"] == "shield" else content["kind"]
+    retrained = content["retrained"] and {"fingerprint": content["retrained"]}
+    return {**content, "kind": kind, "serving": serving, "retrained": retrained}
 
 
 def _checksum(content: Mapping[str, Any], files: Iterable[Path]) -> str:

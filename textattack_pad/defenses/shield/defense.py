@@ -10,13 +10,14 @@ from torch.nn import functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from textattack_pad.data import Examples
-from textattack_pad.defenses.defense import Defense, Step, accuracy, mean_cross_entropy
+from textattack_pad.defenses.defense import Defense, Step, accuracy
 from textattack_pad.defenses.shield.model import EXPERTS, ShieldModel, gumbel
 from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.runtime.kernels import mixed_precision
 from textattack_pad.text import Text
 
 LIKENESS_WEIGHT = 0.5
+DROPOUT = 0.5  # on the state that the experts and the gate read
 SHARPNESSES = (100.0, 10.0, 1.0, 0.1, 0.01)
 _ACCURACY_TOLERANCE = 0.01
 _ARCHITECTURE_ROWS = 4  # each costs a second-order pass for every expert
@@ -43,9 +44,10 @@ class Shield(Defense):
         model: Any = classifier.model
         with torch.no_grad(), mixed_precision(classifier.device):
             pooled = model.backbone(classifier.encode(texts))[0]
+        pooled = F.dropout(pooled, DROPOUT)
         experts = model.expert_logits(pooled, model.architecture.detach())
-        logits = model.mix(pooled, experts, gumbel(len(texts), EXPERTS))[None]
-        cross_entropy = mean_cross_entropy(logits, labels)
+        outputs = model.mix(pooled, experts, gumbel(len(texts), EXPERTS))[None]
+        logits, cross_entropy = classifier.head.classes(outputs), classifier.loss(outputs, labels)
         (slope,) = torch.autograd.grad(self.architecture_loss(classifier), model.architecture)
         return Step(cross_entropy + (slope * model.architecture).sum(), logits, cross_entropy.item())
 
@@ -56,12 +58,12 @@ class Shield(Defense):
         inputs, labels = classifier.encode(rows.texts), torch.tensor(rows.labels, device=classifier.device)
         embeddings = model.base.get_input_embeddings()(inputs["input_ids"]).requires_grad_()
         with mixed_precision(classifier.device), sdpa_kernel(SDPBackend.MATH):  # fused attention has no 2nd derivative
-            pooled = model.backbone(inputs | {"inputs_embeds": embeddings})[0]
+            pooled = F.dropout(model.backbone(inputs | {"inputs_embeds": embeddings})[0], DROPOUT)
         experts = model.expert_logits(pooled, model.architecture)
-        losses = [F.cross_entropy(own, labels) for own in experts.unbind(dim=1)]
+        losses = [classifier.loss(own[None], labels) for own in experts.unbind(dim=1)]
         gradients = torch.stack([torch.autograd.grad(loss, embeddings, create_graph=True)[0] for loss in losses])
         mixed = model.mix(pooled, experts, gumbel(len(labels), EXPERTS))
-        return F.cross_entropy(mixed, labels) + LIKENESS_WEIGHT * likeness(gradients.flatten(1))
+        return classifier.loss(mixed[None], labels) + LIKENESS_WEIGHT * likeness(gradients.flatten(1))
 
     def after_training(self, classifier: TorchClassifier, held_out: Examples) -> None:
         """Choose the most random gate that keeps validation accuracy."""
