@@ -1,226 +1,165 @@
-"""A three-member PAD ensemble against its peers, side by side: the tables of docs/speed.md.
+"""Hardened models against one pass of their undefended bases, in one run: the tables of docs/speed.md.
 
-Needs the benchmark extra and an idle machine. Where a peer runs the base, one pass is timed and counted three times.
+Each --task is timed in bulk. The first is also timed on single texts, and from the start of a process.
 """
 
-import json
+import argparse
+import logging
 import os
-from collections.abc import Iterator, Sequence
+import platform
+import re
+import tempfile
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
+from pathlib import Path
 
+import numpy as np
+import onnxruntime
 import speed_peers
 import torch
 from measure import process_cost, timed
-from workspace import SST2, Task, Workspace, argument_parser
+from speed_peers import Predictor
+from tabulate import tabulate
 
-from textattack_pad import PADEnsemble, PADModelWrapper, PADTrainer, build_attack, load
-from textattack_pad.attacks import bert_attack
-from textattack_pad.attacks.parts import meaning, paraphraser
-from textattack_pad.data import Examples, iter_texts, read_examples
-from textattack_pad.defenses.defense import accuracy
-from textattack_pad.evaluation.attempts import Assault
-from textattack_pad.evaluation.subjects import Subject
-from textattack_pad.host import textattack
-from textattack_pad.registry import ATTACKS
-from textattack_pad.runtime.classifier import TorchClassifier
-from textattack_pad.runtime.kernels import float_kernel, half_dtype
-from textattack_pad.text import Text
-from textattack_pad.wrappers import textattack_dataset
+from textattack_pad import export, load
+from textattack_pad.data import iter_texts
+from textattack_pad.runtime.kernels import has_fast_bf16
 
-PASSES = 3
-MAX_LENGTH = 256
-TASKS = {
-    "distilbert": SST2,
-    "bert": Task(
-        "mr-bert-brief",
-        "mr",
-        "google-bert/bert-base-uncased",
-        {"num_examples": 1000, "epochs": 2, "max_length": 512},
-        {"num_examples": 640, "epochs": 1},
-    ),
-}
-_BASE_ALONE = """
-import json, sys, torch, transformers
-model = transformers.AutoModelForSequenceClassification.from_pretrained(sys.argv[1])
-tokenizer = transformers.AutoTokenizer.from_pretrained(sys.argv[1])
-texts = sorted((json.loads(line)["text"] for line in open(sys.argv[2])), key=len)
-with torch.inference_mode():
-    for start in range(0, len(texts), 32):
-        inputs = tokenizer(texts[start : start + 32], padding=True, return_tensors="pt")
-        print([model(**inputs).logits.argmax(-1) for _ in range(3)])
-"""
+WARM_UP_TEXTS = 16
+STARTS = 3
+PRECISIONS = {"fp32": "float32", "int8": "int8"}
 
-Row = dict[str, str]
+Ways = dict[str, Callable[[], Predictor]]
+"""Each opens a model afresh, so that it remembers nothing of the texts."""
 
 
-def same(first: Sequence[int], second: Sequence[int]) -> str:
-    return f"{100 * sum(a == b for a, b in zip(first, second, strict=True)) / len(first):.1f}%"
+@dataclass(frozen=True)
+class Task:
+    name: str
+    texts: list[str]
+    warm_up: list[str]
+    folder: Path
+    peers: dict[str, Ways]
+    """By precision."""
+    ours: dict[str, Ways]
+
+    @classmethod
+    def prepared(cls, name: str, model: str, data: str, rows: int, folder: Path) -> "Task":
+        classifier = load(model, device="cpu")
+        base = classifier.undefended()
+        distinct = list(dict.fromkeys(iter_texts(data)))
+        chosen = [distinct[index] for index in np.random.default_rng(0).permutation(len(distinct))]
+        texts = [text[slice(*base.visible_spans(text)[0])] for text in chosen[: WARM_UP_TEXTS + rows]]
+        plain, peer = base.model.base, folder / "peer"
+        speed_peers.prepare(plain, base.tokenizer, base.max_length, peer)
+        peers: dict[str, Ways] = {p: {"ONNX Runtime": partial(speed_peers.with_onnx, peer, p)} for p in PRECISIONS}
+        names = base.tokenizer.model_input_names
+        peers["fp32"]["transformers"] = partial(speed_peers.with_transformers, peer, plain, names)
+        ours: dict[str, Ways] = {}
+        for precision in PRECISIONS:
+            exported = export(classifier, folder / precision, precision=precision).folder
+            ours[precision] = {"load": _opener(model, precision), "export": _opener(exported, precision)}
+        if has_fast_bf16():
+            ours["fp32"]["load, in bfloat16"] = _opener(model, "auto")
+        return cls(name, texts[WARM_UP_TEXTS:], texts[:WARM_UP_TEXTS], folder, peers, ours)
+
+    def warm(self, ways: Ways) -> dict[str, Predictor]:
+        opened = {way: open_model() for way, open_model in ways.items()}
+        for predict in opened.values():
+            predict(self.warm_up)
+        return opened
 
 
-@dataclass
-class Bench:
-    space: Workspace
-    task: Task
-    folder: str
-    bulk_reviews: int
-    attacked_rows: int
-    training_rows: int
+def _opener(model: str | Path, precision: str) -> Callable[[], Predictor]:
+    return lambda: load(model, precision=precision, device="cpu").predict
 
-    @cached_property
-    def classifier(self) -> TorchClassifier:
-        return load(self.folder, max_length=MAX_LENGTH)
 
-    @cached_property
-    def test_rows(self) -> Examples:
-        return read_examples(self.space.data(self.task.data, "test"), self.classifier.label_names)
-
-    def texts(self, data: str, count: int) -> list[Text]:
-        texts = list(dict.fromkeys(iter_texts(self.space.data(data, "test"))))
-        return [texts[i] for i in torch.randperm(len(texts), generator=torch.Generator().manual_seed(1))[:count]]
-
-    def inputs(self) -> Iterator[tuple[str, list[Text]]]:
-        for kind, data in {"sentences": "mr", "pairs": "snli", "reviews": "imdb"}.items():
-            for count in (1, 32, self.bulk_reviews if data == "imdb" else 1000):
-                yield kind, self.texts(data, count)
-
-    def predict(self) -> Iterator[Row]:
-        onnx = self.space.folder / self.task.name / "onnx"
-        ways = speed_peers.predictors(self.space.base(self.task), MAX_LENGTH, onnx)
-        ways |= {
-            f"our {p}": TorchClassifier(self.classifier.model, p, MAX_LENGTH).predict for p in ("auto", "int8", "fp32")
+def bulk(task: Task, clock: Callable[[], float]) -> Iterator[dict[str, str]]:
+    exact = None
+    for precision, shown in PRECISIONS.items():
+        ways = task.warm(task.peers[precision] | task.ours[precision])
+        runs = {way: timed(partial(predict, task.texts), clock=clock) for way, predict in ways.items()}
+        rates = {way: len(task.texts) / seconds for way, (seconds, _) in runs.items()}
+        peer = max(task.peers[precision], key=rates.__getitem__)
+        exact = exact or runs["load"][1]
+        changed = max(int(np.not_equal(runs[way][1], exact).sum()) for way in task.ours[precision])
+        yield {
+            "Texts": f"{len(task.texts):,} {task.name}",
+            "Precision": shown,
+            "Base, texts/s": f"{rates[peer]:,.0f} ({peer})",
+            **{way: f"{rates[way]:,.0f} ({rates[way] / rates[peer]:.2f}x)" for way in task.ours[precision]},
+            "Labels changed": str(changed),
         }
-        for kind, texts in self.inputs():
-            seconds, labels = {}, {}
-            repeats = 9 if len(texts) == 1 else 3 if len(texts) == 32 and kind != "reviews" else 1
-            for way, predict in ways.items():
-                predict(texts[:2])
-                seconds[way], labels[way] = timed(partial(predict, texts), repeats)
-            peer = PASSES * min(seconds["transformers"], seconds["onnx"])
-            int8 = PASSES * seconds["onnx int8"] / seconds["our int8"]
+
+
+def single(task: Task, count: int, clock: Callable[[], float]) -> Iterator[dict[str, str]]:
+    """The ways take turns on each text, so that a slow moment of the machine falls on all of them."""
+    for precision, shown in PRECISIONS.items():
+        ways = task.warm(task.peers[precision] | task.ours[precision])
+        turns = [[timed(partial(ways[way], [text]), clock=clock)[0] for way in ways] for text in task.texts[:count]]
+        for statistic, percent in {"Median": 50, "95th percentile": 95}.items():
+            cost = dict(zip(ways, 1000 * np.percentile(turns, percent, axis=0), strict=True))
+            peer = min(task.peers[precision], key=cost.__getitem__)
             yield {
-                "input": f"{len(texts)} {kind}",
-                **{way: f"{len(texts) / (s if 'our' in way else PASSES * s):.1f}/s" for way, s in seconds.items()},
-                "default": f"{peer / seconds['our auto']:.2f}x, {same(labels['our auto'], labels['our fp32'])} same",
-                "int8": f"{int8:.2f}x, {same(labels['our int8'], labels['our fp32'])} same",
-                "fp32": f"{peer / seconds['our fp32']:.2f}x",
+                "One text": statistic,
+                "Precision": shown,
+                "Base, ms": f"{cost[peer]:.1f} ({peer})",
+                **{way: f"{cost[way]:.1f}" for way in task.ours[precision]},
             }
 
-    def wrapper(self) -> Iterator[Row]:
-        """As the stock command calls it: 32 texts at a time, so more texts than that add nothing."""
-        ours = PADModelWrapper(self.classifier)
-        peer = textattack.models.wrappers.HuggingFaceModelWrapper(self.classifier.model.base, self.classifier.tokenizer)
-        for kind, texts in self.inputs():
-            if len(texts) <= 32:
-                ours(texts[:1]), peer(texts[:1])
-                own, other = (timed(partial(call, texts), 3 if len(texts) == 1 else 1)[0] for call in (ours, peer))
-                yield {
-                    "input": f"{len(texts)} {kind}",
-                    "ours": f"{len(texts) / own:.1f}/s",
-                    "ratio": f"{PASSES * other / own:.1f}x",
-                }
 
-    def attacks(self) -> Iterator[Row]:
-        rows = self.test_rows.sample(self.attacked_rows, 1)
-        victim = speed_peers.PaddedMembers(self.classifier)
-        for name in ATTACKS:
-            assault = Assault(Subject("pad", self.classifier, "votes"), name, {}, ["adaptive"])
-            arguments = textattack.AttackArgs(num_examples=-1, silent=True, disable_stdout=True)
-            attacker = textattack.Attacker(build_attack(name, victim), textattack_dataset(rows), arguments)
-            _forget_candidates()
-            own, attempts = timed(
-                lambda a=assault: [a.attempts(*row)[0] for row in zip(rows.rows, rows.texts, rows.labels, strict=True)]
-            )
-            _forget_candidates()
-            other, results = timed(attacker.attack_dataset)
-            broken = sum(isinstance(result, textattack.attack_results.SuccessfulAttackResult) for result in results)
-            successes = f"{sum(attempt.outcome == 'success' for attempt in attempts)} and {broken} of {len(rows)}"
-            yield {
-                "attack": name,
-                "ours": f"{own / len(rows):.2f} s/row",
-                "ratio": f"{other / own:.2f}x",
-                "successes": successes,
-            }
-
-    def training(self) -> Iterator[Row]:
-        """One epoch from the same start. Our time includes the warm-up and the validations."""
-        rows = read_examples(self.space.data(self.task.data, "train"), self.classifier.label_names)
-        rows, held_out = rows.sample(self.training_rows + 60, 1).split(60, 0)
-        for way in ("plain loop", "ours"):
-            torch.manual_seed(0)
-            classifier = TorchClassifier(PADEnsemble.from_base(self.space.base(self.task)))
-            train = partial(speed_peers.plain_training, classifier, rows.texts, rows.labels)
-            if way == "ours":
-                arguments = textattack.TrainingArgs(num_epochs=1, learning_rate=1e-3, per_device_train_batch_size=32)
-                data = {"train_dataset": textattack_dataset(rows), "eval_dataset": textattack_dataset(held_out)}
-                train = PADTrainer(PADModelWrapper(classifier), training_args=arguments, **data).fit
-            seconds, _ = timed(train)
-            share = accuracy(classifier, self.test_rows.texts, self.test_rows.labels)
-            yield {"training": way, "speed": f"{len(rows) / seconds:.1f} rows/s", "accuracy": f"{share:.1%}"}
-
-    def command(self) -> Iterator[Row]:
-        """Whole processes, start-up included."""
-        file = self.space.folder / "speed-texts.jsonl"
-        for count in (1, 1000):
-            file.write_text("".join(json.dumps({"text": text}) + "\n" for text in self.texts("mr", count)))
-            ours = process_cost("-m", "textattack_pad", "predict", self.folder, "--dataset", str(file))
-            peer = process_cost("-c", _BASE_ALONE, self.space.base(self.task), str(file))
-            yield {
-                "command": f"{count} sentences",
-                "seconds": f"{ours[0]:.1f} against {peer[0]:.1f}",
-                "peak MB": f"{ours[1]:.0f} against {peer[1]:.0f}, {ours[1] / peer[1]:.2f}x",
-            }
-
-    def limit(self) -> Iterator[Row]:
-        """The share of `predict`'s time that its matrix products would take alone, at their best speed."""
-        config, texts = self.classifier.model.base.config, self.texts("mr", 500)
-        width, dtype = config.hidden_size, half_dtype(self.classifier.device)
-        kernel, x = float_kernel(torch.randn(4 * width, width), None, dtype), torch.randn(1024, width, dtype=dtype)
-        per_product = timed(partial(kernel, x), 50)[0] / (1024 * 4 * width**2)
-        self.classifier.predict(texts)
-        seconds, logits = timed(lambda: self.classifier.member_logits(texts, "auto", until_decided=True))
-        lengths = torch.tensor([len(row["input_ids"]) for row in self.classifier.encoder.rows(texts)])
-        tokens = int((~logits[..., 0].isnan() * lengths).sum())
-        products = tokens * width**2 * (12 * (config.num_hidden_layers - 1) + 2)
-        yield {"GFLOP/s": f"{2e-9 / per_product:.0f}", "share of the limit": f"{products * per_product / seconds:.0%}"}
-
-    def pad_plus(self) -> Iterator[Row]:
-        texts = self.texts("mr", 1032)
-        for folder in (self.folder, self.space.model(self.task, "pad-plus")):
-            classifier = load(folder)
-            classifier.predict(texts[1000:])
-            yield {"model": folder, "speed": f"{1000 / timed(partial(classifier.predict, texts[:1000]))[0]:.0f}/s"}
+def start(task: Task, cpu_time: bool) -> Iterator[dict[str, str]]:
+    """Ours asks for probabilities, so that the network runs even where the word scorer could decide."""
+    text = task.texts[0]
+    for precision, shown in PRECISIONS.items():
+        commands = {
+            "Base on ONNX Runtime": (speed_peers.__file__, task.folder / "peer", precision, text),
+            "export": ("-m", "textattack_pad", "predict", task.folder / precision, "--json", "--", text),
+        }
+        row = {"Start to first answer": shown}
+        for way, command in commands.items():
+            seconds, megabytes = np.median([process_cost(*command, cpu_time=cpu_time) for _ in range(STARTS)], axis=0)
+            row[way] = f"{seconds:.2f} s, {megabytes:.0f} MB"
+        yield row
 
 
-def _forget_candidates() -> None:
-    """So that the second to run doesn't inherit the first one's work."""
-    for cached in (
-        meaning.embedding,
-        meaning.entailment,
-        paraphraser.paraphrases,
-        bert_attack._predictions,
-        bert_attack._proposals,
-    ):
-        cached.cache_clear()
+def processor() -> str:
+    """Linux may give a virtual machine's processor a vague name, so its family and vector width are added."""
+    facts = dict(re.findall(r"^(model name|cpu family)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    name, vectors = facts.get("model name", platform.machine()), torch.backends.cpu.get_cpu_capability()
+    return f"{name} (family {facts.get('cpu family')}, {vectors}, {'with' if has_fast_bf16() else 'no'} bfloat16)"
 
 
-PARTS = ("predict", "wrapper", "attacks", "training", "command", "limit")
+def show(rows: list[dict[str, str]]) -> None:
+    print(tabulate(rows, "keys", "github", disable_numparse=True), end="\n\n", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--task", nargs=3, action="append", required=True, metavar=("NAME", "MODEL", "DATA"))
+    parser.add_argument("--rows", type=int, default=600, help="how many texts are timed in bulk")
+    parser.add_argument("--single-rows", type=int, default=200, help="how many are timed one at a time")
+    parser.add_argument("--threads", type=int, default=os.cpu_count())
+    parser.add_argument(
+        "--cpu-time", action="store_true", help="for a busy machine: use one thread, and count its time"
+    )
+    options = parser.parse_args()
+    threads, clock = (1, time.process_time) if options.cpu_time else (options.threads, time.perf_counter)
+    os.environ |= {"OMP_NUM_THREADS": str(threads), "TOKENIZERS_PARALLELISM": str(threads > 1).lower()}
+    torch.set_num_threads(threads)
+    logging.disable(logging.WARNING)
+    print(
+        f"{processor()}. Threads: {threads}. Clock: {'CPU' if options.cpu_time else 'wall'} time. "
+        f"torch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}.\n"
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        tasks = [Task.prepared(*task, options.rows, Path(scratch, str(n))) for n, task in enumerate(options.task)]
+        show([row for task in tasks for row in bulk(task, clock)])
+        show(list(single(tasks[0], options.single_rows, clock)))
+        show(list(start(tasks[0], options.cpu_time)))
+
 
 if __name__ == "__main__":
-    parser = argument_parser(__doc__)
-    parser.add_argument("--models", nargs="+", choices=TASKS, default=list(TASKS))
-    parser.add_argument("--parts", nargs="*", choices=(*PARTS, "pad_plus"), default=PARTS)
-    parser.add_argument("--bulk-reviews", type=int, default=1000, help="how many IMDB reviews make the largest input")
-    parser.add_argument("--attacked-rows", type=int, default=20)
-    parser.add_argument("--training-rows", type=int, default=640)
-    options = parser.parse_args()
-    workspace = Workspace(options.work, options.data_dir)
-    folders = {name: workspace.model(TASKS[name], "pad") for name in options.models}
-    print(f"{os.cpu_count()} cores, {torch.get_num_threads()} threads")
-    for model, model_folder in folders.items():
-        bench = Bench(
-            workspace, TASKS[model], model_folder, options.bulk_reviews, options.attacked_rows, options.training_rows
-        )
-        for part in options.parts:
-            for row in getattr(bench, part)():
-                print(model, part, *(f"{name}: {value}" for name, value in row.items()), sep=" | ", flush=True)
+    main()

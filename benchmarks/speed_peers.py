@@ -1,6 +1,10 @@
-"""The best that a user could do without this project: one pass of the base model, and plain loops over members."""
+"""The best that a user could do with the undefended base: one pass in length-sorted batches.
 
-import copy
+As a script, `speed_peers.py FOLDER PRECISION TEXT` answers one text with ONNX Runtime, importing as little as it can.
+"""
+
+import os
+import sys
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,114 +12,84 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-import torch
-import transformers
-from more_itertools import chunked
-from onnxruntime.quantization import QuantType, quantize_dynamic
-from onnxruntime.transformers.optimizer import optimize_model
+from tokenizers import Tokenizer
 
-from textattack_pad.defenses.defense import mean_cross_entropy
-from textattack_pad.defenses.pad.diversity import diversity
-from textattack_pad.host import textattack
-from textattack_pad.models.voting import margin_scores
-from textattack_pad.runtime.classifier import TorchClassifier
-from textattack_pad.text import Text
+BATCH_TOKENS = 1024
+_COLUMNS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
 
-BATCH = 32
-
-Predictor = Callable[[Sequence[Text]], list[int]]
+Predictor = Callable[[Sequence[str]], list[int]]
 
 
-def _sorted_batches(tokenizer: Any, max_length: int, logits: Callable[[dict[str, np.ndarray]], Any]) -> Predictor:
-    def predict(texts: Sequence[Text]) -> list[int]:
-        rows = tokenizer(list(texts), truncation=True, max_length=max_length)
-        labels = np.empty(len(texts), dtype=int)
-        for batch in chunked(np.argsort([len(ids) for ids in rows.input_ids]), BATCH):
-            inputs = tokenizer.pad({name: [rows[name][i] for i in batch] for name in rows}, return_tensors="np")
-            labels[batch] = logits(dict(inputs)).argmax(-1)
-        return labels.tolist()
+def prepare(model: Any, tokenizer: Any, max_length: int, folder: Path) -> None:
+    """Export the base as ONNX Runtime's guide does: trace it, fuse its transformer layers, and quantize it."""
+    import copy
 
-    return predict
+    import torch
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+    from onnxruntime.transformers.optimizer import optimize_model
 
-
-def predictors(name: str, max_length: int, folder: Path) -> dict[str, Predictor]:
-    """Length-sorted batches through transformers, and through ONNX Runtime with its transformer fusions."""
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(name).eval()
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    tokenizer.deprecation_warnings["Asking-to-pad-a-fast-tokenizer"] = True
-    if not (folder / "int8.onnx").exists():
-        _export(name, tokenizer, folder)
-
-    @torch.inference_mode()
-    def with_transformers(inputs: dict[str, np.ndarray]) -> Any:
-        return model(**{key: torch.from_numpy(x) for key, x in inputs.items()}).logits.numpy()
-
-    def with_onnx(file: str) -> Callable[[dict[str, np.ndarray]], Any]:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
-        session = onnxruntime.InferenceSession(folder / file, options)
-        return lambda inputs: session.run(None, inputs)[0]
-
-    ways = {"transformers": with_transformers, "onnx": with_onnx("fp32.onnx"), "onnx int8": with_onnx("int8.onnx")}
-    return {way: _sorted_batches(tokenizer, max_length, logits) for way, logits in ways.items()}
-
-
-def _export(name: str, tokenizer: Any, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(name, attn_implementation="eager").eval()
+    folder.mkdir(parents=True)
+    model = copy.deepcopy(model)
+    model.set_attn_implementation("eager")  # the only kind that the optimizer recognises
     example = tokenizer(["a film", "a longer film"], padding=True, return_tensors="pt")
-    names = [key for key in ("input_ids", "attention_mask", "token_type_ids") if key in example]
-    axes = {key: {0: "texts", 1: "tokens"} for key in names}
+    names = [name for name in _COLUMNS if name in example]
+    axes = {name: {0: "texts", 1: "tokens"} for name in names}
     with warnings.catch_warnings(action="ignore"):
-        inputs = tuple(example[key] for key in names)
+        inputs = tuple(example[name] for name in names)
         torch.onnx.export(model, inputs, folder / "plain.onnx", input_names=names, dynamic_axes=axes, dynamo=False)
-    fused = optimize_model(
-        str(folder / "plain.onnx"), "bert", model.config.num_attention_heads, model.config.hidden_size
-    )
+    config = model.config
+    fused = optimize_model(str(folder / "plain.onnx"), "bert", config.num_attention_heads, config.hidden_size)
     fused.save_model_to_file(str(folder / "fp32.onnx"))
     quantize_dynamic(
         folder / "fp32.onnx",
         folder / "int8.onnx",
         per_channel=True,
+        reduce_range=True,  # or the sums saturate on processors without VNNI
         weight_type=QuantType.QInt8,
         extra_options={"DefaultTensorType": 1},
     )
-    (folder / "plain.onnx").unlink()
+    backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    backend.no_padding()
+    backend.enable_truncation(max_length)
+    backend.save(str(folder / "tokenizer.json"))
 
 
-class PaddedMembers(textattack.models.wrappers.ModelWrapper):
-    """Each member as an ordinary model with merged weights, padded per batch, under the adaptive view's scores."""
+def with_onnx(folder: Path, precision: str) -> Predictor:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", 0))
+    session = onnxruntime.InferenceSession(folder / f"{precision}.onnx", options)
+    names = [entry.name for entry in session.get_inputs()]
+    return _in_sorted_batches(folder, names, lambda inputs: session.run(None, inputs)[0])
 
-    def __init__(self, classifier: TorchClassifier) -> None:
-        self.encode, self.tokenizer = classifier.encode, classifier.tokenizer
-        self.members = []
-        for view in classifier.model.member_models():
-            member = copy.deepcopy(classifier.model.base)
-            for path, module in member.named_modules():
-                if isinstance(module, torch.nn.Linear):
-                    module.weight.data, module.bias.data = (
-                        getattr(view.get_submodule(path), n).data for n in ("weight", "bias")
-                    )
-            self.members.append(member)
+
+def with_transformers(folder: Path, model: Any, names: Sequence[str]) -> Predictor:
+    import torch
 
     @torch.inference_mode()
-    def __call__(self, texts: Sequence[Text]) -> torch.Tensor:
-        inputs = self.encode(texts)
-        return margin_scores(torch.stack([member(**inputs).logits for member in self.members]))
+    def logits(inputs: dict[str, np.ndarray]) -> np.ndarray:
+        return model(**{name: torch.from_numpy(table) for name, table in inputs.items()}).logits.numpy()
+
+    return _in_sorted_batches(folder, names, logits)
 
 
-def plain_training(classifier: TorchClassifier, texts: Sequence[Text], labels: Sequence[int]) -> None:
-    """One epoch of PAD's loss: shuffled batches, padded per batch, a pass for each member."""
-    model = classifier.model.train()
-    optimizer = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], lr=1e-3)
-    batches = torch.randperm(len(texts)).split(BATCH)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, len(batches))
-    for batch in batches:
-        inputs = classifier.encode([texts[i] for i in batch])
-        logits, attention = model(**inputs, output_attentions=True)
-        loss = mean_cross_entropy(logits, torch.tensor(labels)[batch])
-        (loss - 0.1 * diversity(attention, inputs["attention_mask"])).backward()
-        optimizer.step()
-        schedule.step()
-        optimizer.zero_grad()
-    model.eval()
+def _in_sorted_batches(
+    folder: Path, names: Sequence[str], logits: Callable[[dict[str, np.ndarray]], np.ndarray]
+) -> Predictor:
+    from textattack_pad.networks.tokens import length_batches
+
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+
+    def predict(texts: Sequence[str]) -> list[int]:
+        rows, labels = tokenizer.encode_batch(list(texts)), np.empty(len(texts), dtype=int)
+        for batch in length_batches([len(row) for row in rows], BATCH_TOKENS):
+            for index in batch:
+                rows[index].pad(len(rows[batch[-1]]))
+            inputs = {name: np.array([getattr(rows[index], _COLUMNS[name]) for index in batch]) for name in names}
+            labels[batch] = logits(inputs).argmax(axis=-1)
+        return labels.tolist()
+
+    return predict
+
+
+if __name__ == "__main__":
+    print(with_onnx(Path(sys.argv[1]), sys.argv[2])(sys.argv[3:]))
