@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 from tabulate import tabulate
 
-from textattack_pad.likelihood.result import LikelihoodResult
-from textattack_pad.likelihood.samples import Sample, draw, wordnet_samples
-from textattack_pad.likelihood.scoring import ORIGINAL, Scores
-from textattack_pad.likelihood.settings import BANDS, DEFAULT_MODEL, Settings
-from textattack_pad.likelihood.statistics import LayerResult, auroc, summarize
-from textattack_pad.likelihood.store import stored_scores
-from textattack_pad.likelihood.words import OUT_OF_CONTEXT
+from textattack_pad.analysis.likelihood.samples import Sample, draw, wordnet_samples
+from textattack_pad.analysis.likelihood.scoring import ORIGINAL, Scores
+from textattack_pad.analysis.likelihood.statistics import auroc, result_of, summarize
+from textattack_pad.analysis.likelihood.store import stored_scores
+from textattack_pad.analysis.likelihood.words import OUT_OF_CONTEXT
 from textattack_pad.reports.likelihood import write_layer_report
+from textattack_pad.reports.likelihood_records import LayerResult
+from textattack_pad.settings.likelihood import BANDS, DEFAULT_MODEL, Settings
 
 SUBSAMPLE = 1000
 
@@ -65,7 +65,7 @@ def table(samples: list[Sample], output: Path) -> None:
         name: stored_scores(paper.model, samples, Settings((paper.band,), precision="bf16"), output / "scores")
         for name, paper in PAPER.items()
     }
-    result = LikelihoodResult.of(scores, "WordNet's examples", len(samples), Settings(precision="bf16"))
+    result = result_of(scores, "WordNet's examples", len(samples), Settings(precision="bf16"))
     write_layer_report(result, output)
     compared, spread = [], []
     for (name, paper), (_, strongest) in zip(PAPER.items(), result.strongest(), strict=True):

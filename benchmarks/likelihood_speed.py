@@ -15,12 +15,12 @@ from multiprocessing import get_context
 import numpy as np
 import torch
 
-from textattack_pad.likelihood.language_model import LanguageModel
-from textattack_pad.likelihood.samples import Sample, draw, wordnet_samples
-from textattack_pad.likelihood.scoring import ORIGINAL, score
-from textattack_pad.likelihood.settings import DEFAULT_BAND, DEFAULT_MODEL, PRECISIONS, Settings
-from textattack_pad.likelihood.statistics import summarize
-from textattack_pad.likelihood.store import stored_scores
+from textattack_pad.analysis.likelihood.language_model import LanguageModel
+from textattack_pad.analysis.likelihood.samples import Sample, draw, wordnet_samples
+from textattack_pad.analysis.likelihood.scoring import ORIGINAL, score
+from textattack_pad.analysis.likelihood.statistics import summarize
+from textattack_pad.analysis.likelihood.store import stored_scores
+from textattack_pad.settings.likelihood import DEFAULT_BAND, DEFAULT_MODEL, PRECISIONS, Settings
 
 
 @torch.inference_mode()

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from tests.likelihood.tiny_lm import save_tiny_lm
+from tests.analysis.tiny_lm import save_tiny_lm
 from textattack_pad.cli import main
 from textattack_pad.registry import DEFENSES
 

@@ -2,12 +2,14 @@
 
 import subprocess
 import sys
+from unittest.mock import Mock
 
+import pytest
 import torch
 
-from tests.likelihood.tiny_lm import save_tiny_lm
+from tests.analysis.tiny_lm import save_tiny_lm
 from tests.tiny import TEXTS
-from textattack_pad import analyze_likelihood, evaluate, load, train
+from textattack_pad import analyze_likelihood, evaluate, load, processes, train
 
 
 def torchrun(*arguments):
@@ -46,3 +48,26 @@ def test_likelihood_is_exactly_the_same(reviews, tmp_path):
     printed = torchrun("likelihood", "--model", model, "--dataset", reviews, "--output", tmp_path / "two")
     assert (tmp_path / "two" / "layers.csv").read_text() == (tmp_path / "one" / "layers.csv").read_text()
     assert printed.count("Report:") == 1
+
+
+@pytest.mark.parametrize(
+    ("gpus", "has_nccl", "variables", "expected"),
+    [
+        (0, True, {}, "gloo"),
+        (2, True, {}, "cpu:gloo,cuda:nccl"),
+        (2, False, {}, "gloo"),
+        (1, True, {}, "gloo"),
+        (2, True, {"ACCELERATE_USE_CPU": "true"}, "gloo"),
+    ],
+)
+def test_nccl_is_used_only_where_it_can_work(monkeypatch, gpus, has_nccl, variables, expected):
+    for name, value in {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2", "LOCAL_RANK": "1", **variables}.items():
+        monkeypatch.setenv(name, value)
+    fake = Mock()
+    fake.is_initialized.return_value, fake.is_nccl_available.return_value = False, has_nccl
+    fake.cuda.is_available.return_value, fake.cuda.device_count.return_value = gpus > 0, gpus
+    monkeypatch.setattr(processes, "distributed", fake)
+    monkeypatch.setattr(processes, "torch", fake)
+    processes.Processes.join()
+    assert fake.init_process_group.call_args.args == (expected,)
+    assert [call.args[0] for call in fake.cuda.set_device.call_args_list] == [gpus - 1][:gpus]

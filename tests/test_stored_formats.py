@@ -8,8 +8,8 @@ import pytest
 import torch
 
 from textattack_pad import evaluate, load
+from textattack_pad.analysis.likelihood.attack_log import read_attack_logs
 from textattack_pad.evaluation.attempts import Assault
-from textattack_pad.likelihood.attack_log import read_attack_logs
 
 STORED = sorted((Path(__file__).parent / "fixtures").glob("format-*"))
 

@@ -1,8 +1,7 @@
 """Sharing a job between the processes that `torchrun` or `accelerate launch` started."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -31,15 +30,6 @@ class Processes:
 
     def wait_for_all(self) -> None:
         self.gather(None)  # a barrier would start NCCL, even for a job on the CPU
-
-    @contextmanager
-    def first_goes_first(self) -> Iterator[None]:
-        """The other processes enter the block once the first has left it."""
-        if self.rank > 0:
-            self.wait_for_all()
-        yield
-        if self.rank == 0:
-            self.wait_for_all()
 
     def gather(self, own: Any) -> list[Any]:
         """Every process's value."""

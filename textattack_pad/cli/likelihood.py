@@ -7,9 +7,9 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from textattack_pad.cli.options import data_options
+from textattack_pad.cli.options import data_options, device_option
 from textattack_pad.data import DataSource
-from textattack_pad.likelihood.settings import BANDS, DEFAULT_BAND, DEFAULT_MODEL, PRECISIONS
+from textattack_pad.settings.likelihood import BANDS, DEFAULT_BAND, DEFAULT_MODEL, PRECISIONS
 from textattack_pad.text import printable
 
 
@@ -33,6 +33,7 @@ from textattack_pad.text import printable
 @click.option("--precision", type=click.Choice(PRECISIONS), default="fp32", help="bf16 is faster on CPUs that have it.")
 @click.option("--seed", type=int, default=0)
 @click.option("--overwrite", is_flag=True, help="Replace a different likelihood report in the folder.")
+@device_option
 @data_options
 def command(
     arguments: tuple[str, ...],
@@ -58,7 +59,7 @@ def command(
             raise click.UsageError("Give --output DIR, or one SENTENCE in quotes.")
         _refuse("with a SENTENCE", "dataset", "examples", "num_examples", "bands", "precision")
         for model in models:
-            _show_words(arguments[0], model, layer)
+            _show_words(arguments[0], model, layer, options["device"])
         return
     if arguments and (not _given("models") or any(" " in name and not Path(name).is_dir() for name in arguments)):
         raise click.UsageError("A SENTENCE is shown in the terminal. Leave out either it or --output.")
@@ -71,15 +72,7 @@ def command(
         source = None if dataset is None else source_for(dataset)
         bands = BANDS if "all" in bands else bands
         _show_layers(models, output, dataset=source, num_examples=num_examples, bands=bands, **options)
-    _echo(f"\nReport: {printable(str(output / 'report.html'))}")
-
-
-def _echo(text: str) -> None:
-    """Print once, however many processes share the job."""
-    from textattack_pad.processes import Processes
-
-    if Processes.join().rank == 0:
-        click.echo(text)
+    click.echo(f"\nReport: {printable(str(output / 'report.html'))}")
 
 
 def _given(name: str) -> bool:
@@ -98,40 +91,40 @@ def _table(headers: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     return tabulate([[printable(str(cell)) for cell in row] for row in rows], headers, disable_numparse=True)
 
 
-def _show_words(sentence: str, model: str, layer: int | None) -> None:
-    from textattack_pad.likelihood.words import score_words
+def _show_words(sentence: str, model: str, layer: int | None, device: str | None) -> None:
+    from textattack_pad.analysis.likelihood.words import score_words
 
     rows = [
         [
             *(word.text, f"{word.likelihood:.3f}", f"{word.masked_likelihood:.1e}", f"{word.self_attention:.3f}"),
             "<- out of context" if word.out_of_context else "",
         ]
-        for word in score_words(sentence, model, layer=layer)
+        for word in score_words(sentence, model, layer=layer, device=device)
     ]
     click.echo(f"{printable(model)}, {'last layer' if layer is None else f'layer {layer}'}")
     click.echo(_table(["word", "likelihood", "masked", "self-attention", ""], rows))
 
 
 def _show_layers(models: Sequence[str], output: Path, **options: Any) -> None:
+    from textattack_pad.analysis.likelihood.run import analyze_likelihood
     from textattack_pad.reports.likelihood import number
-    from textattack_pad.reports.likelihood_run import analyze_likelihood
 
     measures = ("token_attention", "likelihood", "rho")
     rows = [
         [new.model, new.band, new.layer, *(f"{number(getattr(old, m))} -> {number(getattr(new, m))}" for m in measures)]
         for old, new in analyze_likelihood(models, output, **options).strongest()
     ]
-    _echo(_table(["model", "band", "layer", "token attention", "likelihood", "rho"], rows))
+    click.echo(_table(["model", "band", "layer", "token attention", "likelihood", "rho"], rows))
 
 
 def _show_attacks(examples: Path, models: Sequence[str], output: Path, **options: Any) -> None:
-    from textattack_pad.likelihood.detection import SIGNALS
+    from textattack_pad.analysis.likelihood.run import analyze_attacks
     from textattack_pad.reports.likelihood import detection_table, number
-    from textattack_pad.reports.likelihood_run import analyze_attacks
+    from textattack_pad.reports.likelihood_records import SIGNALS
 
     analysis = analyze_attacks(examples, models, output, **options)
     detection = detection_table(analysis)
-    for model in dict.fromkeys(models):
+    for model in dict.fromkeys(row.model for row in analysis.edits):
         edits = [row for row in analysis.edits if row.model == model]
         shifts = [
             [

@@ -7,12 +7,10 @@ from math import isnan
 from pathlib import Path
 from typing import Any
 
-from textattack_pad.likelihood.detection import SIGNALS, AttackAnalysis, DetectionResult
-from textattack_pad.likelihood.result import LikelihoodResult
 from textattack_pad.reports.likelihood_plots import correlation_figure, lengths_figure
+from textattack_pad.reports.likelihood_records import SIGNALS, AttackAnalysis, DetectionResult, LikelihoodResult
 from textattack_pad.reports.page import render
 from textattack_pad.reports.plots import png_bytes, png_uri
-from textattack_pad.storage.files import staged, write_text
 
 REPORT_FILES = ("report.html", "layers.csv", "correlation.png", "lengths.png", "edits.csv", "detection.csv")
 
@@ -22,17 +20,17 @@ def write_layer_report(result: LikelihoodResult, folder: Path) -> None:
     images = {}
     for name, draw in (("correlation", correlation_figure), ("lengths", lengths_figure)):
         png = png_bytes(draw(result))
-        with staged(folder / f"{name}.png") as draft:
-            draft.write_bytes(png)
+        (folder / f"{name}.png").write_bytes(png)
         images[name] = png_uri(png)
-    write_text(folder / "report.html", render("likelihood.html", result=result, images=images, number=number))
+    page = render("likelihood.html", result=result, images=images, number=number)
+    (folder / "report.html").write_text(page, encoding="utf-8")
 
 
 def write_attack_report(analysis: AttackAnalysis, folder: Path) -> None:
     _write_csv(folder / "edits.csv", analysis.edits)
     _write_csv(folder / "detection.csv", analysis.detection)
     values = {"analysis": analysis, "detection": detection_table(analysis), "signals": SIGNALS, "number": number}
-    write_text(folder / "report.html", render("likelihood_attacks.html", **values))
+    (folder / "report.html").write_text(render("likelihood_attacks.html", **values), encoding="utf-8")
 
 
 def detection_table(analysis: AttackAnalysis) -> dict[tuple[str, str, str], dict[str, DetectionResult]]:
@@ -49,7 +47,7 @@ def number(value: float | None, spec: str = ".3f") -> str:
 
 
 def _write_csv(path: Path, records: Sequence[Any]) -> None:
-    with staged(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(asdict(records[0]))
         writer.writerows(map(_cell, asdict(record).values()) for record in records)

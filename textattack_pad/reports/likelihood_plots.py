@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from textattack_pad.likelihood.result import LikelihoodResult
+from textattack_pad.reports.likelihood_records import LikelihoodResult
 from textattack_pad.reports.plots import color, literal, new_figure, tidy
 
 
