@@ -118,3 +118,13 @@ def test_skipped_rows_are_named_where_each_row_gets_an_answer(write, caplog):
 def test_an_unquoted_line_break_is_refused(write):
     with pytest.raises(DataError, match="line 2: 1 cells"):
         read_examples(write("text,label\ngood\nfilm,1\n"), MODEL)
+
+
+@pytest.mark.parametrize(("content", "header"), [("id,text\n1,a\r\n2,b\n", True), ("\rgood\nbad\n", False)])
+def test_a_carriage_return_that_could_be_text_is_refused(write, content, header):
+    with pytest.raises(DataError, match="line endings are mixed"):
+        texts(write(content, header=header))
+
+
+def test_a_quoted_tab_doesnt_make_a_second_column(write):
+    assert texts(write('"a\tb"\n"c\td"\n', "a.tsv", header=False)) == ["a\tb", "c\td"]

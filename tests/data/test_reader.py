@@ -25,6 +25,7 @@ EXPECTED = Examples(["Good, really", "NA", "null"], [1, 0, 1], MODEL)
         'text,label\n"Good, really",1\nNA,0\nnull,1\n',
         '\ufefftext,label\r\n"Good, really",1\r\nNA,0\r\nnull,1',
         'text,label\r"Good, really",1\rNA,0\rnull,1\r',
+        'text,label\r\r\n"Good, really",1\r\r\nNA,0\r\r\nnull,1\r\r\n',
         "Text;Label\nGood, really;1,0\nNA;0,0\nnull;1,0\n",
         "sep=|\nlabel|review text\nPos|Good, really\nNEG|NA\npositive|null\n",
         "id\tsentence\tlabel\n7\tGood, really\tTRUE\n8\tNA\tFALSE\n9\tnull\tTRUE\n",

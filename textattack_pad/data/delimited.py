@@ -71,7 +71,7 @@ def open_delimited(file: DataFile, source: DataSource) -> Table:
     if source.header and len(layout.cells) == 1:
         layout = replace(layout, separator=_NO_SEPARATOR)
     columns = column_names(layout.cells, source)
-    start = layout.index + source.header
+    start = layout.index + 1 if source.header else 0
     quoted = source.quoted
     if quoted is None:
         tabbed = layout.separator == "\t" or (layout.separator == _NO_SEPARATOR and source.format != "csv")
@@ -139,8 +139,8 @@ def _splits_evenly(opening: Sequence[str], separator: str, at_least: int = 2) ->
         rows: list[Cells] = []
         with suppress(csv.Error):  # the opening may end inside a cell
             rows.extend(cells for cells, _ in records(opening, separator, quoted) if filled_width(cells))
-        if len(rows) >= at_least and {len(row) for row in rows} == {max(len(rows[0]), 2)}:
-            return rows[0]
+        if len(rows) >= at_least and len({len(row) for row in rows}) == 1:
+            return rows[0] if len(rows[0]) > 1 else []
     return []
 
 
@@ -148,17 +148,18 @@ def _cells(
     file: DataFile, layout: _Layout, start: int, quoted: bool, source: DataSource, fenced: bool
 ) -> Iterator[tuple[int, Cells]]:
     """Each record's first line and cells. `fenced` says that the whole table is in a Markdown code block."""
-    unix = layout.line.endswith("\n") and not layout.line.endswith("\r\n")
     text_is_last = len(layout.cells) == 1 or column_key(column_names(layout.cells, source)[-1]) in text_keys(source)
-    # Some writers leave a text's carriage return unquoted where lines end in line feeds.
-    doubtful_ends = () if not unix else ("\r", "\r\n") if text_is_last else ("\r",)
+    # Where lines end in bare line feeds, some writers leave a text's carriage return unquoted.
+    endings = {_ending(layout.line)} if source.header else set()
+    doubtful = set() if endings - {"\n"} else {"\r", "\r\n"} if text_is_last else {"\r"}
     line = start + 1
     try:
         lines = islice(file.lines(), start, None)
         for cells, written in records(lines, layout.separator, quoted, source.header and layout.padded):
-            if written[-1].endswith(doubtful_ends):
+            endings.add(_ending(written[-1]))
+            if "\n" in endings and endings & doubtful:
                 raise DataError(
-                    f"{file.name}, line {line}: a carriage return could end the row or be part of its text. "
+                    f"{file.name}, line {line}: line endings are mixed, so a carriage return could be part of a text. "
                     "Give every line the same ending, or put double quotes around the text."
                 )
             if not (fenced and cells == [_FENCE]):
@@ -169,3 +170,7 @@ def _cells(
             f"{file.name}, line {line}: a quoted cell is not closed properly ({error}). Put double quotes around the "
             'whole cell and write each quote inside it as "", or pass --no-quoted if quotes are plain text.'
         ) from None
+
+
+def _ending(line: str) -> str:
+    return line[len(line.rstrip("\r\n")) :]
