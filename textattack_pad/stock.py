@@ -1,17 +1,67 @@
 """What the files for the stock `textattack` command call. They take their options from the environment."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin
 
-from textattack_pad.data import DataSource
-from textattack_pad.errors import PADError, SettingError
+import click
+
+from textattack_pad.data import DataSource, Examples
+from textattack_pad.errors import DataError, PADError, SettingError
+from textattack_pad.models.classifier import Classifier
+from textattack_pad.settings.attacks import AttackSettings
+from textattack_pad.settings.common import require_choice
 from textattack_pad.text import printable
-from textattack_pad.wrappers import PADModelWrapper, textattack_dataset
+from textattack_pad.wrappers import PADModelWrapper, classifier_of, textattack_dataset
 
 _PREFIX = "TEXTATTACK_PAD_"
+
+
+def model(location: str | Path | None = None) -> PADModelWrapper:
+    """The model at `location`, or the one that TEXTATTACK_PAD_MODEL names."""
+    with _one_clear_error():
+        return PADModelWrapper.from_pretrained(
+            location or _required("model"),
+            _setting("scores") or "smooth",
+            threshold=_setting("threshold", tuple[str, ...]),
+            catch=_setting("catch"),
+        )
+
+
+def dataset(wrapper: PADModelWrapper) -> Any:
+    """The data that TEXTATTACK_PAD_DATASET names, with labels in the model's order.
+
+    If the model has a label to catch, only that label's rows: nobody disguises the others.
+    """
+    with _one_clear_error():
+        require_choice(f"{_PREFIX}ROWS", rows := _setting("rows") or "caught", ("caught", "all"))
+        examples, catch = _examples(wrapper.classifier), wrapper.classifier.catch
+        if catch is not None and rows == "caught":
+            name = examples.label_names[catch]
+            examples = examples.take(index for index, label in enumerate(examples.labels) if label == catch)
+            if not examples:
+                raise DataError(f"No row has the label {name!r}, which the model is to catch. Give data with some.")
+            note = f"Only the {len(examples)} rows labelled {name!r} are served, so accuracy is that label's recall."
+            print(printable(note), f"Set {_PREFIX}ROWS=all for every row.", file=sys.stderr)
+        return textattack_dataset(examples)
+
+
+def attack(name: str, model_wrapper: Any) -> Any:
+    """One of our recipes. Unless TEXTATTACK_PAD_SEED is set, it follows the command's `--random-seed`."""
+    from textattack_pad.attacks import build_attack
+
+    with _one_clear_error():
+        recipe = build_attack(name, model_wrapper, **{"seed": None} | _options(AttackSettings))
+        classifier = classifier_of(model_wrapper)
+        if recipe.threat == "added text" and classifier.catch is not None and _setting("dataset"):
+            examples = _examples(classifier)
+            rows = zip(examples.texts, examples.labels, strict=True)
+            recipe.harmless = [text for text, label in rows if label != classifier.catch]
+        return recipe
 
 
 @contextmanager
@@ -23,39 +73,31 @@ def _one_clear_error() -> Iterator[None]:
         raise SystemExit(f"Error: {printable(str(error))}") from error
 
 
-def _setting(name: str, default: str | None = None) -> str:
-    value = os.environ.get(_PREFIX + name) or default
-    if value is None:
-        raise SettingError(f"Set the environment variable {_PREFIX}{name} to the {name.lower()} to use.")
+def _examples(classifier: Classifier) -> Examples:
+    source = DataSource(**_options(DataSource) | {"location": _required("dataset")})
+    return classifier.read_examples(source, "test")
+
+
+def _options(options_class: Any) -> dict[str, Any]:
+    """The fields of a dataclass that have a variable set."""
+    given = {field.name: _setting(field.name, field.type) for field in fields(options_class)}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _required(name: str) -> str:
+    if (value := _setting(name)) is None:
+        raise SettingError(f"Set the environment variable {_PREFIX}{name.upper()} to the {name} to use.")
     return value
 
 
-def _list_setting(name: str) -> tuple[str, ...]:
-    return tuple(item.strip() for item in _setting(name, "").split(",") if item.strip())
-
-
-def model(location: str | Path | None = None) -> PADModelWrapper:
-    """The model at `location`, or the one that TEXTATTACK_PAD_MODEL names."""
-    with _one_clear_error():
-        return PADModelWrapper.from_pretrained(location or _setting("MODEL"), _setting("SCORES", "smooth"))
-
-
-def dataset(wrapper: PADModelWrapper) -> Any:
-    """The data that TEXTATTACK_PAD_DATASET names, with labels in the model's order."""
-    with _one_clear_error():
-        source = DataSource(
-            _setting("DATASET"),
-            text_columns=_list_setting("TEXT_COLUMNS"),
-            label_column=_setting("LABEL_COLUMN", "") or None,
-            label_names=_list_setting("LABEL_NAMES"),
-            encoding=_setting("ENCODING", "utf-8"),
-        )
-        return textattack_dataset(wrapper.classifier.read_examples(source, "test"))
-
-
-def attack(name: str, model_wrapper: Any) -> Any:
-    """One of our recipes, with its default settings."""
-    from textattack_pad.attacks import build_attack
-
-    with _one_clear_error():
-        return build_attack(name, model_wrapper)
+def _setting(name: str, kind: Any = str) -> Any:
+    """A variable's value as the annotation `kind` asks for it, or None. Commas separate a tuple's items."""
+    variable = _PREFIX + name.upper()
+    if not (value := os.environ.get(variable)):
+        return None
+    if get_origin(kind) is tuple:
+        return tuple(filter(None, map(str.strip, value.split(","))))
+    try:
+        return click.types.convert_type((get_args(kind) or [kind])[0])(value)
+    except click.BadParameter as error:
+        raise SettingError(f"{variable}: {error.message} Correct it, or unset it.") from error

@@ -19,6 +19,7 @@ from textattack_pad.attacks.parts.edited_text import EditedText
 from textattack_pad.attacks.parts.goal import Result, flipped
 from textattack_pad.attacks.parts.recipe import Recipe
 from textattack_pad.attacks.parts.search import Search, by_harm
+from textattack_pad.models.windows import Span
 from textattack_pad.settings.attacks import AttackSettings
 
 ALPHABET = ascii_lowercase + " .,-'!?#*01"
@@ -27,8 +28,8 @@ _COMMON_WORDS = 30_000
 _MASKED_WORDS = 32
 _PROBED_WORDS = 6
 _POSITIONS = 6
-_MOST_POSITIONS = 20
 _PAIRED_EDITS = 8
+_SCORERS_EDITS = 8
 _BATCH = 20
 
 
@@ -48,13 +49,13 @@ def _common_words() -> frozenset[str]:
     return frozenset(wordfreq.top_n_list("en", _COMMON_WORDS))
 
 
-def _positions(text: str, start: int, end: int) -> list[tuple[int, int]]:
+def _positions(text: str, start: int, end: int) -> list[Span]:
     """Each gap in and around a word, each of its characters, and the spaces beside it."""
     characters = range(max(start - 1, 0), min(end + 1, len(text)))
     return [(i, i) for i in range(start, end + 1)] + [(i, i + 1) for i in characters]
 
 
-def _edits_at(position: tuple[int, int]) -> list[Edit]:
+def _edits_at(position: Span) -> list[Edit]:
     return [Edit(*position, new) for new in (*ALPHABET, "")]
 
 
@@ -120,25 +121,33 @@ class BestEditEachTurn(Search):
         return None
 
     def _one_edit(self, current: Result) -> Iterator[Result]:
-        for word in self._important_words(current):
+        words = self._words(current)
+        if mixture := self.insight.mixture:  # the scorer is free to ask, so it sees every word's probes
+            probes = [edit for word in words for edit in _probes(self._text, *word)]
+            harms = mixture.scorer_harm([self._edited(edit).tokenizer_input for edit in probes])
+            yield from self._ask([probes[row] for row in (-harms).argsort(kind="stable")[:_SCORERS_EDITS]])
+        for word in self._most_important(words):
             yield from self._ask(_probes(self._text, *word))
-        # An edit that the repair undoes leaves the score as it was. Its position comes after those that did harm.
-        harm: dict[tuple[int, int], float] = {}
+        harm: dict[Span, float] = {}
         for (start, end, _), result in self._tried.items():
             harm[start, end] = max(harm.get((start, end), 0.0), result.score)
-        wanted = self.settings.candidates or _POSITIONS
-        enough = self.goal_function.num_queries + (wanted - 0.5) * len(ALPHABET)
-        for position in sorted(harm, key=lambda position: -harm[position])[: max(wanted, _MOST_POSITIONS)]:
+        # Edits that a repair undoes cost nothing, so against one the same queries reach more positions.
+        enough = self.goal_function.num_queries + ((self.settings.candidates or _POSITIONS) - 0.5) * len(ALPHABET)
+        for position in sorted(harm, key=lambda position: -harm[position]):
             yield from self._ask(_edits_at(position))
             if self.goal_function.num_queries >= enough:
                 break
 
-    def _important_words(self, current: Result) -> list[tuple[int, int]]:
-        """The spans, between spaces, whose masking hurts most."""
+    def _words(self, current: Result) -> list[Span]:
+        """The spans between spaces that the victim reads. Of a long text, those with the steepest gradient."""
         first, last = self.insight.classifier.visible_spans(current.attacked_text.tokenizer_input)[self.field]
         spans = [match.span() for match in _CHUNK.finditer(self._text, first, last)]
         if len(spans) > _MASKED_WORDS and (slopes := self.slopes(current.attacked_text, spans)):
             spans = [span for _, span in sorted(zip(slopes, spans, strict=True), reverse=True)[:_MASKED_WORDS]]
+        return spans
+
+    def _most_important(self, spans: Sequence[Span]) -> list[Span]:
+        """Those whose masking hurts most."""
         masked = self.query([self._edited(Edit(*span, self.insight.classifier.mask_token)) for span in spans])
         ranked = sorted(zip(spans, masked, strict=False), key=lambda pair: -pair[1].score)
         return [span for span, _ in ranked[:_PROBED_WORDS]]
