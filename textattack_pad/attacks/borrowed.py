@@ -1,5 +1,6 @@
 """TextAttack's own recipes, with their own limits and searches, under our criterion of success."""
 
+import logging
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ from textattack.constraints.pre_transformation import InputColumnModification
 from textattack.goal_functions import TargetedClassification, UntargetedClassification
 from textattack.search_methods import SearchMethod
 from textattack.shared import AttackedText
-from textattack.shared.utils import set_seed
+from textattack.shared.utils import logger, set_seed
 
 from textattack_pad.attacks.parts.constraints import edited_field
 from textattack_pad.attacks.parts.edited_text import EditedText
@@ -144,6 +145,20 @@ def _seeded_libraries(seed: int | None, row: str) -> Iterator[None]:
         np.random.set_state(numpy)
 
 
+@contextmanager
+def _no_doubts_about_the_model() -> Iterator[None]:
+    """A stock goal function, which we then replace, warns about every class of model that it doesn't know."""
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return not record.getMessage().startswith("Unknown if model of class")
+
+    logger.addFilter(is_news)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_news)
+
+
 def _fooled_by_nothing(texts: list[str]) -> np.ndarray:
     """A victim whose doubt grows with every change, and so leads a search through all of its parts."""
     doubts = [0.4 - 0.3 / (1 + len(set(text.split()) ^ set(_TRIAL.split()))) for text in texts]
@@ -163,7 +178,9 @@ class Borrowed(Recipe):
         goal = _Goal(model_wrapper, settings.query_budget)
         white_box = PADModelWrapper(goal.insight.classifier)  # has what stock recipes expect, whatever the victim is
         try:
-            recipe = cls._around(cls.stock.build(white_box), goal, settings, white_box)
+            with _no_doubts_about_the_model():
+                stock = cls.stock.build(white_box)
+            recipe = cls._around(stock, goal, settings, white_box)
             recipe._trial()
         except PADError:
             raise

@@ -1,5 +1,6 @@
 """English synonyms that keep a word's part of speech and inflection, and the words of opposite meaning."""
 
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,11 @@ class Thesaurus:
         """Single words that share a WordNet sense, commonest sense first, inflected as `word` is."""
         lemma = self.lemmas(word)[pos]
         names = [name for sense in self._wordnet.synsets(lemma, _WORDNET_POS[pos]) for name in sense.lemma_names()]
+        return self.inflected_like(word, pos, names)
+
+    def inflected_like(self, word: str, pos: str, names: Iterable[str]) -> tuple[str, ...]:
+        """The plain lower-case words among other dictionary forms, each in the form that `word` has."""
+        lemma = self.lemmas(word)[pos]
         plain = [
             name for name in dict.fromkeys(names) if name.isalpha() and name.islower() and name not in (lemma, word)
         ]

@@ -51,7 +51,8 @@ class Recipe(AttackRecipe):
         similarity = [SentenceSimilarity(settings)] if cls.checks_similarity and settings.min_similarity > -1 else []
         constraints = [EditableWords(settings, goal.insight, cls.skipped_words), *cls.limits(settings), *similarity]
         search = cls.search_class(settings, transformation)
-        search.merges_alike = cls.threat in ("characters", "added text")  # other words are never read alike
+        # Looking costs a pass of the tokenizer, and other words, or many random changes, are seldom read alike.
+        search.merges_alike = search.reads_scores and cls.threat in ("characters", "added text")
         return cls(goal, constraints, transformation, search)
 
     @classmethod
