@@ -7,6 +7,7 @@ import unicodedata
 
 import pytest
 import torch
+import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import DamerauLevenshtein
@@ -15,6 +16,8 @@ from tests.attacks.victims import KeywordModel
 from textattack_pad import PADError, build_attack
 from textattack_pad.attacks import bert_attack, scpn
 from textattack_pad.attacks.parts import meaning
+from textattack_pad.attacks.parts.disguises import TRICKS
+from textattack_pad.attacks.parts.drawn_glyphs import drawn_alikes
 from textattack_pad.attacks.parts.edited_text import EditedText
 from textattack_pad.attacks.parts.paraphraser import TEMPLATES, paraphrases
 from textattack_pad.host import textattack
@@ -139,3 +142,31 @@ def test_a_tfhub_saved_model_measures_similarity(tmp_path):
     for limit, kind in ((0.7, "Successful"), (0.8, "Failed")):
         attack = build_attack("deepwordbug", KeywordModel(), similarity_model=f"tfhub:{tmp_path}", min_similarity=limit)
         assert type(attack.attack("what a wonderful day", 1)).__name__.startswith(kind)
+
+
+@pytest.mark.parametrize("name", ["textfooler", "hard-label"])
+def test_the_users_lists_take_the_place_of_wordnet(name, tmp_path):
+    (tmp_path / "a.json").write_text('{"film": ["flick", "motion picture"]}')
+    (tmp_path / "b.json").write_text('{"Film": ["pic", "flick"]}')
+    found = candidates(name, "Film of the year", "Film", synonyms=[tmp_path / "a.json", tmp_path / "b.json"])
+    assert found == ["Flick", "Motion picture", "Pic"]
+
+
+def test_drawn_look_alikes_reach_beyond_unicodes_table():
+    drawn = {letter: set(drawn_alikes(letter)) for letter in string.ascii_lowercase}
+    assert all(drawn.values()) and "о" in drawn["o"] and not drawn["o"] & drawn["e"]
+    assert sum(len(glyphs - {*look_alikes(letter), *accented_twins(letter)}) for letter, glyphs in drawn.items()) > 30
+
+
+@given(st.text(min_size=1, max_size=12), st.randoms(note_method_calls=False, use_true_random=True))
+def test_every_disguise_takes_any_word(word, chance):
+    assert all(0 < len(trick(word, chance)) <= 12 * len(word) + 8 for trick in TRICKS)
+
+
+def test_a_masked_lm_with_a_slow_tokenizer_is_refused_before_the_first_row(helpers, tmp_path):
+    transformers.AutoModelForMaskedLM.from_pretrained(helpers["masked_lm"]).save_pretrained(tmp_path)
+    (tmp_path / "vocab.txt").write_text("film 1\n")
+    (tmp_path / "bpe.codes").write_text("f i 1\n")
+    transformers.BertweetTokenizer(tmp_path / "vocab.txt", tmp_path / "bpe.codes").save_pretrained(tmp_path)
+    with pytest.raises(PADError, match="slow tokenizer"):
+        build_attack("bert-attack", KeywordModel(), **helpers | {"masked_lm": str(tmp_path)})

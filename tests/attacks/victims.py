@@ -17,3 +17,9 @@ class KeywordModel(textattack.models.wrappers.ModelWrapper):
         self.seen += texts
         words = [(text if isinstance(text, str) else " ".join(text)).lower().split()[: self.reach] for text in texts]
         return np.array([[self.needed - 0.5, sum(key in row for key in self.keywords)] for row in words])
+
+
+def queries_of(attack, text):
+    """Everything that an attack on a `KeywordModel` has asked, once it has attacked a positive text."""
+    attack.attack(text, 1)
+    return attack.goal_function.model.seen

@@ -16,7 +16,6 @@ _SYMBOLS = {
 }  # fmt: skip
 _DRAWINGS = {
     "a": "/\\", "d": "|)", "h": "|-|", "k": "|<", "m": "/\\/\\", "n": "|\\|", "o": "()", "u": "|_|", "v": "\\/",
-    "w": "vv",
 }  # fmt: skip
 _SOUNDS = (
     ("ph", "f"), ("f", "ph"), ("ck", "k"), ("ck", "cc"), ("c(?=[aoulr])", "k"), ("s$", "z"), ("ing$", "in"),
@@ -26,6 +25,8 @@ _SEPARATORS = (".", "-", "_", "/", ",", "·", "~", "*", "  ", "\n", ". ", "\u200
 _INVISIBLE = "\u200b\u200c\u200d\u2060\u00ad\ufeff\u034f\u180e\ufe0f\u2063\u200e\U000e0061\U000e0100\u3164\u115f"
 _OVERLAYS = "\u0336\u0332\u0337\u0307\u20e3\u0489"
 _PREFIXES = ("#", "@", "/", "_", "$", "www.", "r/")
+_FRAMES = ("{}.com", "/{}/", "<{}>", "{}123", "xx{}xx", "{}_")  # a repair must leave addresses, markup and names alone
+_LETTER_TWINS = {"m": "rn", "d": "cl", "w": "vv", "l": "I", "u": "v"}
 _STYLES = (
     "FULLWIDTH LATIN SMALL LETTER {}",
     "MATHEMATICAL BOLD SMALL {}",
@@ -78,6 +79,19 @@ def split(word: str, chance: Random) -> str:
     return _inside(word, chance, chance.choice(" .-_"))
 
 
+def unevenly_separated(word: str, chance: Random) -> str:
+    return word[0] + "".join(chance.choice(("", " ", ".", "-", "_")) + letter for letter in word[1:])
+
+
+def in_syllables(word: str, chance: Random) -> str:
+    size = chance.choice((2, 3))
+    return chance.choice(" -.").join(word[start : start + size] for start in range(0, len(word), size))
+
+
+def bracketed(word: str, chance: Random) -> str:
+    return _at_some(word, chance, lambda c: [f"({c})", f"[{c}]"] if c.isalpha() else ())
+
+
 def starred(word: str, chance: Random) -> str:
     return word[0] + _at_some(word[1:], chance, lambda c: "*" if c in _VOWELS and len(word) > 3 else "")
 
@@ -92,6 +106,10 @@ def symbols(word: str, chance: Random) -> str:
 
 def drawn_in_symbols(word: str, chance: Random) -> str:
     return _at_some(word, chance, lambda c: [_DRAWINGS[c]] if c in _DRAWINGS and len(word) > 3 else ())
+
+
+def drawn_in_letters(word: str, chance: Random) -> str:
+    return _at_some(word, chance, lambda c: [_LETTER_TWINS[c]] if c in _LETTER_TWINS and len(word) > 3 else (), 2)
 
 
 def shouted(word: str, chance: Random) -> str:
@@ -112,6 +130,10 @@ def sounded_out(word: str, chance: Random) -> str:
 
 def prefixed(word: str, chance: Random) -> str:
     return chance.choice(_PREFIXES) + word
+
+
+def framed(word: str, chance: Random) -> str:
+    return chance.choice(_FRAMES).format(word)
 
 
 def invisible(word: str, chance: Random) -> str:
@@ -156,6 +178,8 @@ def _both(first: Trick, second: Trick) -> Trick:
 TRICKS: tuple[Trick, ...] = (
     one_look_alike, stretched, spaced, one_symbol, starred, invisible, shouted, prefixed, separated, look_alikes,
     symbols, backwards, styled, doubled, split, sounded_out, mixed_case, overlaid, drawn_in_symbols,
+    unevenly_separated, in_syllables, bracketed, drawn_in_letters, framed,
     _both(one_look_alike, prefixed), _both(one_symbol, prefixed), _both(one_symbol, spaced),
-    _both(stretched, one_symbol), _both(mixed_case, one_look_alike),
+    _both(stretched, one_symbol), _both(mixed_case, one_look_alike), _both(one_symbol, framed),
+    _both(one_look_alike, split), _both(stretched, split),
 )  # fmt: skip

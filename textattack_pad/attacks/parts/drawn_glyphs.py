@@ -6,6 +6,7 @@ The repair reads Unicode's tables. These come from a font, so an attack with the
 import unicodedata
 from functools import cache
 from pathlib import Path
+from string import ascii_letters
 
 import matplotlib
 import numpy as np
@@ -15,7 +16,7 @@ _POINTS = 24
 _CANVAS = 40
 _BASELINE = 28
 _LAST_CODE = 0xFAFF
-_MIN_LIKENESS = 0.8
+_MIN_LIKENESS = 0.85
 _NEAREST = 12
 
 
@@ -36,13 +37,14 @@ def _pictures() -> tuple[list[str], np.ndarray]:
     for axis in (1, 2):  # a blur forgives a stroke that is a pixel away
         pictures = pictures + (np.roll(pictures, 1, axis) + np.roll(pictures, -1, axis)) / 2
     vectors = pictures.reshape(len(characters), -1)
+    vectors -= vectors[list(map(characters.index, ascii_letters))].mean(axis=0)  # what all letters share says little
     return characters, vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
 
 
 def _stands_in_line(character: str) -> bool:
     """Whether it takes a letter's place, and doesn't reorder its neighbours."""
     category, direction = unicodedata.category(character), unicodedata.bidirectional(character)
-    return category[0] in "LNS" and direction in ("L", "EN", "ON", "ET")
+    return (category[0] in "LN" or category == "Sm") and direction in ("L", "EN", "ON", "ET")
 
 
 @cache
@@ -52,7 +54,7 @@ def drawn_alikes(letter: str) -> tuple[str, ...]:
     if not (letter.isascii() and letter.isalpha()):
         return ()
     likeness = vectors @ vectors[characters.index(letter)]
-    rivals = vectors @ vectors[[characters.index(c) for c in characters if c.isascii() and c.isalpha()]].T
+    rivals = vectors @ vectors[list(map(characters.index, ascii_letters))].T
     close = np.flatnonzero((likeness >= _MIN_LIKENESS) & (likeness >= rivals.max(axis=1) - 1e-4))
     ranked = (characters[row] for row in sorted(close, key=lambda row: -round(float(likeness[row]), 4)))
     return tuple(glyph for glyph in ranked if not unicodedata.normalize("NFD", glyph)[0].isascii())[:_NEAREST]
