@@ -59,6 +59,15 @@ def test_a_row_depends_on_the_seed_alone_and_leaves_the_global_generator_as_it_w
     assert asked(0) == first != asked(1)
 
 
+@pytest.mark.parametrize(("edit_field", "protected"), [("second", 0), ("first", 1)])
+def test_the_protected_field_is_never_edited_under_any_column_names(edit_field, protected):
+    victim, columns = KeywordModel(needed=0), {"question": "is the house big", "answer": "the old house is small"}
+    attack = build_attack("textattack:deepwordbug", victim, edit_field=edit_field)
+    victim.seen.clear()
+    attack.attack(columns, 1)
+    assert len(victim.seen) > 1 and {seen[protected] for seen in victim.seen} == {[*columns.values()][protected]}
+
+
 def test_a_spent_budget_is_reported():
     result = build_attack("textattack:deepwordbug", KeywordModel(needed=0), query_budget=3).attack(TEXT, 1, quiet=True)
     assert result.num_queries == 3 and result.budget_spent and not result.nothing_to_edit

@@ -167,6 +167,6 @@ def test_a_masked_lm_with_a_slow_tokenizer_is_refused_before_the_first_row(helpe
     transformers.AutoModelForMaskedLM.from_pretrained(helpers["masked_lm"]).save_pretrained(tmp_path)
     (tmp_path / "vocab.txt").write_text("film 1\n")
     (tmp_path / "bpe.codes").write_text("f i 1\n")
-    transformers.BertweetTokenizer(tmp_path / "vocab.txt", tmp_path / "bpe.codes").save_pretrained(tmp_path)
+    transformers.BertweetTokenizer(f"{tmp_path}/vocab.txt", f"{tmp_path}/bpe.codes").save_pretrained(tmp_path)
     with pytest.raises(PADError, match="slow tokenizer"):
         build_attack("bert-attack", KeywordModel(), **helpers | {"masked_lm": str(tmp_path)})

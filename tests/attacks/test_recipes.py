@@ -172,12 +172,12 @@ def test_the_similarity_limit_is_enforced(name, helpers):
     assert isinstance(result, textattack.attack_results.FailedAttackResult)
 
 
-@every_attack
+@our_attacks
 @pytest.mark.parametrize(("edit_field", "protected"), [("second", 0), ("first", 1)])
 def test_the_protected_field_is_never_edited_under_any_column_names(name, helpers, edit_field, protected):
     victim, pair = KeywordModel(needed=0), ("S P L I T is a big old word <SPLIT> here", "I saw a big old house here")
     text = textattack.shared.AttackedText(textattack.shared.attacked_text.OrderedDict(question=pair[0], answer=pair[1]))
-    built(name, victim, edit_field=edit_field, **helpers).attack(text, 1)
+    build_attack(name, victim, edit_field=edit_field, **helpers).attack(text, 1)
     assert len(victim.seen) > 1
     assert {(len(seen), seen[protected]) for seen in victim.seen} == {(2, pair[protected])}
 
@@ -201,7 +201,7 @@ def test_a_budget_either_finds_a_success_or_says_that_it_ran_out(name, budget):
     assert isinstance(result, textattack.attack_results.SuccessfulAttackResult) or result.budget_spent
 
 
-@every_attack
+@our_attacks
 def test_awkward_rows_are_attacked_and_logged_by_the_stock_attacker(name, helpers, tmp_path):
     dataset = textattack.datasets.Dataset([(text, int("wonderful" in text)) for text in AWKWARD])
     arguments = textattack.AttackArgs(num_examples=-1, log_to_csv=str(tmp_path / "log.csv"), query_budget=150)

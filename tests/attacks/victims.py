@@ -4,8 +4,6 @@ import numpy as np
 
 from textattack_pad.host import textattack
 
-NO_SIMILARITY = {"min_similarity": -1}
-
 
 class KeywordModel(textattack.models.wrappers.ModelWrapper):
     """Positive while `needed` of the keywords stand in the first `reach` words. It has no `model`, and logs queries."""
