@@ -177,6 +177,7 @@ def test_a_hub_that_cannot_be_asked_is_an_error_and_not_a_plain_model(monkeypatc
         raise requests.ConnectionError
 
     monkeypatch.setattr("requests.Session.send", unreachable)
+    monkeypatch.setattr("time.sleep", lambda _: None)  # between the client's retries
     with pytest.raises(PADError, match=r"can't be reached.*pad_config\.json"):
         load("someone/hardened")
 
