@@ -22,8 +22,8 @@ def records(lines: Iterable[str], separator: str, quoted: bool = True, padded: b
             written.append(line)
             yield line
 
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    for cells in csv.reader(noted(), delimiter=separator, quoting=quoting, skipinitialspace=padded, strict=True):
+    quote = '"' if quoted else None
+    for cells in csv.reader(noted(), delimiter=separator, quotechar=quote, skipinitialspace=padded, strict=True):
         yield Record(cells, written.copy())
         written.clear()
 
