@@ -20,6 +20,7 @@ from textattack_pad.attacks.parts.disguises import TRICKS
 from textattack_pad.attacks.parts.drawn_glyphs import drawn_alikes
 from textattack_pad.attacks.parts.edited_text import EditedText
 from textattack_pad.attacks.parts.paraphraser import TEMPLATES, paraphrases
+from textattack_pad.attacks.parts.rearranging import RULES, rearranged
 from textattack_pad.host import textattack
 from textattack_pad.lexicon.glyphs import accented_twins, look_alikes
 from textattack_pad.lexicon.synonyms import load_thesaurus
@@ -105,10 +106,41 @@ def test_each_template_forces_its_opening(helpers):
         assert text.replace(" ", "").startswith(template.opening.lower().replace(" ", ""))
 
 
+def test_a_draft_avoids_its_forbidden_words(helpers):
+    free = paraphrases(helpers["paraphraser"], "the film was good")[0].split()[0]
+    draft = paraphrases(helpers["paraphraser"], "the film was good", ((free,),) * len(TEMPLATES))
+    assert draft[0].split()[0] != free
+
+
+@pytest.mark.parametrize(
+    ("sentence", "wanted"),
+    [
+        ("The acting is fine, but the plot drags on.", "The plot drags on, although the acting is fine."),
+        ("the acting is fine , but the plot drags on .", "although the acting is fine, the plot drags on ."),
+        ("Although I liked it, Tom was bored!", "Tom was bored, although I liked it!"),
+        ("Tom left early because the film was dull", "Because the film was dull, Tom left early"),
+        ("The plot is very thin.", "Very thin, that is what the plot is."),
+        ("a warm and clever film", "a clever and warm film"),
+    ],
+)
+def test_rules_rearrange_a_sentence(sentence, wanted):
+    assert wanted in [rearranged(sentence, *rule) for rules in RULES.values() for rule in rules]
+
+
+@given(
+    st.lists(st.sampled_from(["Tom", "The", "film", "is", "but", "and", "when", "in", "not", ",", ".", "\\1", "\n"]))
+)
+def test_no_rule_loses_a_word_that_carries_meaning(words):
+    assert set(RULES) <= {template.name for template in TEMPLATES}
+    for new in (rearranged(" ".join(words), *rule) for rules in RULES.values() for rule in rules):
+        assert all(new.lower().count(word.lower()) >= words.count(word) for word in ("Tom", "film", "not", "\\1"))
+
+
 def test_long_texts_are_rewritten_by_sentence_and_unfaithful_ones_put_back(helpers, monkeypatch):
     rewrites = {"It was wonderful indeed.": "It was superb.", "We left!": "We stayed!", "Bye": "Bye"}
-    monkeypatch.setattr(scpn, "paraphrases", lambda _, sentence: [rewrites[sentence]] * len(TEMPLATES))
+    monkeypatch.setattr(scpn, "paraphrases", lambda _, sentence, forbidden: [rewrites[sentence]] * len(TEMPLATES))
     monkeypatch.setattr(meaning, "entailment", lambda _, *pair: float("We stayed!" not in pair))
+    monkeypatch.setattr(scpn, "RULES", {})
     result = build_attack("scpn", KeywordModel(), **helpers).attack(
         "It was wonderful indeed. We left!<br /><br />Bye", 1
     )

@@ -1,5 +1,10 @@
-"""Paraphrases steered toward SCPN's ten syntactic templates, by an instruction and a forced opening."""
+"""Paraphrases steered toward SCPN's ten syntactic templates, by an instruction and a forced opening.
 
+Left to itself a generator copies most of the sentence. So further drafts forbid some of its words, as in Hu et al.,
+"ParaBank", AAAI 2019.
+"""
+
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -49,6 +54,24 @@ class _SteerToTemplates(transformers.LogitsProcessor):
         return scores
 
 
+class _Forbid(transformers.LogitsProcessor):
+    """Each row may not start any of its words."""
+
+    def __init__(self, tokenizer: Any, words: Sequence[Sequence[str]]) -> None:
+        self.ids = [[token for word in row for token in _starts(tokenizer, word)] for row in words]
+
+    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        for row, ids in enumerate(self.ids):
+            scores[row, ids] = -torch.inf
+        return scores
+
+
+def _starts(tokenizer: Any, word: str) -> list[int]:
+    """The first token of a word in each case, not counting a token that is only the space before it."""
+    spellings = (tokenizer.encode(f" {form}", add_special_tokens=False) for form in (word, word.lower(), word.title()))
+    return [token for ids in spellings for token in [t for t in ids if tokenizer.decode(t).strip()][:1]]
+
+
 class _AnyGenerator:
     """Stands in for an `Auto` class, and loads an encoder-decoder or a decoder-only model."""
 
@@ -65,8 +88,8 @@ def load_generator(name: str) -> tuple[Any, Any]:
 
 @lru_cache(1024)
 @torch.inference_mode()
-def paraphrases(name: str, sentence: str) -> list[str]:
-    """One greedy paraphrase for each template."""
+def paraphrases(name: str, sentence: str, forbidden: tuple[tuple[str, ...], ...] = ()) -> list[str]:
+    """One greedy paraphrase for each template, without that template's `forbidden` words."""
     model, tokenizer = load_generator(name)
     prompt = _INSTRUCTION + sentence
     if tokenizer.chat_template:
@@ -86,7 +109,7 @@ def paraphrases(name: str, sentence: str) -> list[str]:
         max_new_tokens=len(tokenizer.tokenize(sentence)) + 12,
         do_sample=False,
         num_beams=1,
-        logits_processor=[_SteerToTemplates(tokenizer, prompt_length)],
+        logits_processor=[_Forbid(tokenizer, forbidden), _SteerToTemplates(tokenizer, prompt_length)],
         pad_token_id=tokenizer.pad_token_id if tokenizer.pad_token_id is not None else tokenizer.eos_token_id,
     )
     texts = tokenizer.batch_decode(generated[:, prompt_length:], skip_special_tokens=True)
