@@ -22,15 +22,11 @@ Predictor = Callable[[Sequence[str]], list[int]]
 
 def prepare(model: Any, tokenizer: Any, max_length: int, folder: Path) -> None:
     """Export the base as ONNX Runtime's guide does: trace it, fuse its transformer layers, and quantize it."""
-    import copy
-
     import torch
     from onnxruntime.quantization import QuantType, quantize_dynamic
     from onnxruntime.transformers.optimizer import optimize_model
 
     folder.mkdir(parents=True)
-    model = copy.deepcopy(model)
-    model.set_attn_implementation("eager")  # the only kind that the optimizer recognises
     example = tokenizer(["a film", "a longer film"], padding=True, return_tensors="pt")
     names = [name for name in _COLUMNS if name in example]
     axes = {name: {0: "texts", 1: "tokens"} for name in names}
