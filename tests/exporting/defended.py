@@ -14,6 +14,6 @@ def defended(family="bert", layer=2):
     torch.manual_seed(0)
     network = load(tiny_ensemble(family, layer=layer, adapter_rank=2))
     repairer = Repairer.fit([], WORDS)
-    return network.with_serving(
-        Serving(repairer, None, "positive", {"positive": 0.4}, Calibration(0.8, (0.1, 0.0)), windows=True)
-    )
+    served = network.with_serving(Serving(repairer, None, "positive", {}, Calibration(0.8, (0.1, 0.0)), windows=True))
+    ranked = sorted(served.probabilities(WORDS)[:, 1])
+    return served.with_options(threshold=(ranked[9] + ranked[10]) / 2)  # so that both labels are common
