@@ -1,11 +1,8 @@
 """Edits to a text, by position."""
 
-import re
-from collections.abc import Iterable
-from os.path import commonprefix
+from collections.abc import Iterable, Iterator
+from itertools import pairwise, takewhile
 from typing import NamedTuple
-
-_LEADING_MARKS = re.compile(r"[\W_]*")
 
 
 class Change(NamedTuple):
@@ -26,37 +23,25 @@ def applied(text: str, changes: Iterable[Change]) -> str:
     return "".join(parts) + text[done:]
 
 
-def composed(middle: str, first: list[Change], second: list[Change]) -> list[Change]:
-    """The changes that do what `first` and then `second` do. `first` gave the text `middle`."""
-    spans, growth = [(change.start, change.end, False, change) for change in second], 0
-    for change in first:
-        spans.append((change.start + growth, change.start + growth + len(change.after), True, change))
-        growth += len(change.after) - len(change.before)
-    groups: list[tuple[int, list[Change], list[Change]]] = []  # each with its start in `middle`
-    ends: list[int] = []
-    for start, end, is_first, change in sorted(spans):
-        if not ends or start > ends[-1]:
-            groups.append((start, [], []))
-            ends.append(end)
-        ends[-1] = max(ends[-1], end)
-        offset, undone, done = groups[-1]
-        edit = Change(start - offset, end - offset, "", change.before if is_first else change.after)
-        (undone if is_first else done).append(edit)
-    merged, growth = [], 0
-    for (start, undone, done), end in zip(groups, ends, strict=True):
-        before, after = applied(middle[start:end], undone), applied(middle[start:end], done)
-        merged.append(Change(start - growth, start - growth + len(before), before, after))
-        growth += end - start - len(before)
-    return [change for change in merged if change.before != change.after]
-
-
-def trimmed(change: Change) -> Change:
-    """`change` without the punctuation that it keeps at either end."""
-    start, end, before, after = change
-    head = _shared_marks(before, after)
-    tail = _shared_marks(before[head:][::-1], after[head:][::-1])
-    return Change(start + head, end - tail, before[head : len(before) - tail], after[head : len(after) - tail])
+def composed(text: str, stages: Iterable[tuple[list[Change], str]]) -> Iterator[Change]:
+    """The changes to `text` that do what several stages do in turn. Each stage is its changes and its result."""
+    result, origins = text, list(range(len(text)))  # where each character stood in `text`, or -1 if it is new
+    for changes, result in stages:  # noqa: B007
+        earlier, origins, done = origins, [], 0
+        for change in changes:
+            origins += earlier[done : change.start] + [-1] * len(change.after)
+            done = change.end
+        origins += earlier[done:]
+    kept = [(-1, -1), *((old, new) for new, old in enumerate(origins) if old >= 0), (len(text), len(result))]
+    for (old, new), (next_old, next_new) in pairwise(kept):
+        before, after = text[old + 1 : next_old], result[new + 1 : next_new]
+        if before != after:
+            head = _shared_marks(before, after)
+            tail = _shared_marks(before[head:][::-1], after[head:][::-1])
+            yield Change(old + 1 + head, next_old - tail, before[head:][: -tail or None], after[head:][: -tail or None])
 
 
 def _shared_marks(first: str, second: str) -> int:
-    return len(_LEADING_MARKS.findall(commonprefix([first, second]))[0])
+    """How many punctuation marks both start with."""
+    pairs = zip(first, second, strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1] and not pair[0].isalnum(), pairs)))

@@ -2,45 +2,53 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from string import punctuation
 
 from textattack_pad.repair import joining
 from textattack_pad.repair.changes import applied
 from textattack_pad.repair.folding import fold
-from textattack_pad.repair.lexicon import COMMON, RUDE, Lexicon
+from textattack_pad.repair.lexicon import RUDE, Lexicon
 from textattack_pad.repair.spelling import correct_words
 from textattack_pad.repair.symbols import read_symbols
+from textattack_pad.repair.word_lists import COMMON, ESTABLISHED
 
+_PLAIN = re.compile(r"[\"'(]*+([A-Za-z][a-z]*+)(?:'s)?[\"').,:;?!]*+|[\d\"'().,:;?!-]++")
 _VERBATIM = re.compile(
-    r"""((?:[a-z]{2,8}://|\bwww\.)\S*
-    | (?<![\w.+-]) [\w.+-]{1,64} (?: @[\w-]{1,63}\.\w | \.(?:com|org|net|edu|gov|io|uk|html?|pdf|txt|csv|json|py|js|exe|jpg|png)\b ) \S*
-    | (?<!\w) /[\w.-]{1,64}/\S*
-    | &\#?\w{1,8}; | \#\d+; | </?[a-z]{1,10}(?:>|$) | \\[nt]
-    | (?<![\w@$!*]) [@\#]\w+ (?![\w@$*]|!\w)
+    r"""((?:[a-z]{2,8}://|\bwww\.[\w-]{1,63}\.\w)\S*
+    | (?<![\w.+-]) [\w.+-]{1,64}
+      (?: @[\w-]{1,63}\.\w | \.(?:com|org|net|edu|gov|io|uk|html?|pdf|txt|csv|json|py|js|exe|jpg|png)\b ) \S*
+    | (?<![\w\\]) /[\w.-]{1,64}/(?!\\)\S*
+    | &lt;/?[a-z]{1,10} | (?<!\w)(?:[ru]/(?!./)|quot;) | &\#?\w{1,8}; | \#\d+; | (?<!\|)</?[a-z]{1,10}(?:>|$) | (?<![/|])\\[nt]
+    | (?<![\w@$!*]) [@\#][\w@$!|+(€£¢¥§×*]*[\w$|+€£¥§]
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
 
 
 def unmask(chunk: str, lexicon: Lexicon) -> str:
-    if _is_protected(chunk, lexicon):
-        return chunk
-    return _outside_addresses(fold(chunk, lexicon), read_symbols, lexicon)
+    return chunk if is_safe(chunk, lexicon) else _outside_addresses(fold(chunk, lexicon), read_symbols, lexicon)
 
 
 def respell(chunk: str, lexicon: Lexicon) -> str:
-    return chunk if _is_protected(chunk, lexicon) else _outside_addresses(chunk, _respell, lexicon)
+    return chunk if is_safe(chunk, lexicon) else _outside_addresses(chunk, _respell, lexicon)
+
+
+def is_safe(chunk: str, lexicon: Lexicon) -> bool:
+    """Whether `chunk` is a plain word or number, or a protected word, with its punctuation."""
+    if (plain := _PLAIN.fullmatch(chunk)) and (not plain[1] or lexicon.is_spelt_right(plain[1].lower())):
+        return True
+    words = chunk.lower(), chunk.lower().strip(".,;:!?\"'()“”"), chunk.lower().strip(punctuation)
+    return any(
+        word in lexicon.domain.protected or word.removesuffix("'s") in lexicon.domain.protected for word in words
+    )
 
 
 def _respell(part: str, lexicon: Lexicon) -> str:
-    part = applied(part, joining.join_letters(part, joining.MARKED_LETTERS, lexicon))
+    read = partial(read_symbols, lexicon=lexicon)
+    part = applied(part, joining.join_letters(part, joining.MARKED_LETTERS, read, lexicon))
     part = applied(part, joining.join_halves(part, joining.MARKED_HALVES, lexicon))
     return correct_words(part, lexicon)
-
-
-def _is_protected(chunk: str, lexicon: Lexicon) -> bool:
-    word = chunk.lower().removesuffix("'s")
-    return not lexicon.domain.protected.isdisjoint((word, word.strip(".,;:!?\"'()“”"), word.strip(punctuation)))
 
 
 def _outside_addresses(chunk: str, mend: Callable[[str, Lexicon], str], lexicon: Lexicon) -> str:
@@ -51,13 +59,17 @@ def _outside_addresses(chunk: str, mend: Callable[[str, Lexicon], str], lexicon:
 
 
 def _mend_tag(tag: str, mend: Callable[[str, Lexicon], str], lexicon: Lexicon) -> str:
-    """A hashtag is mended if it is one damaged word, and a handle only if that word is rude, or long and common."""
-    whole = mend(tag, lexicon).lower()
-    if whole.isalpha() and (
-        whole in RUDE or (lexicon.prior(whole) > COMMON and lexicon.frequency(tag[1:].lower()) < 2)
-    ):
-        return mend(tag, lexicon)  # the @ was a letter
-    mended = mend(tag[1:], lexicon)
-    word = mended.lower()
-    telling = word in RUDE or (len(word) > 5 and lexicon.prior(word) > COMMON and word != tag[2:].lower())
-    return tag[0] + mended if word.isalpha() and (tag[0] == "#" or telling) else tag
+    """Odd spelling is usual in a hashtag or a handle, so it is mended only into one word that is worth hiding."""
+
+    def is_worth_hiding(written: str, mended: str) -> bool:
+        word = mended.lower()
+        if word in RUDE or (
+            len(word) > 5 and lexicon.is_spelt_right(word) and lexicon.prior(word) > COMMON * (tag[0] == "@")
+        ):
+            return written.islower() or not written.isalpha()
+        return lexicon.is_telling(word) and (len(word) > 3 or not written.isalpha())
+
+    whole, name = mend(tag, lexicon), mend(tag[1:], lexicon)
+    if is_worth_hiding(tag, whole) and (whole.lower() in RUDE or lexicon.frequency(name.lower()) < ESTABLISHED):
+        return whole  # the @ was a letter
+    return tag[0] + name if is_worth_hiding(tag[1:], name) else tag

@@ -8,35 +8,34 @@ from typing import Any
 
 from textattack_pad.errors import ModelError, PADError
 from textattack_pad.repair import word_lists
+from textattack_pad.text import Text, fields
 
 MIN_ROWS = 10
+_REACH = 4
 _WORD = re.compile(r"[a-z]{2,30}")
-_RUN = re.compile(r"[^\W\d_]+")
+_LETTERS = re.compile(r"[^\W\d_]+")
 
 
-def widespread_words(texts: Iterable[str]) -> dict[str, int]:
-    """The lower-case words that at least `MIN_ROWS` independent texts hold, each with its number of texts.
+def widespread_words(texts: Iterable[Text]) -> dict[str, int]:
+    """The lower-case words that at least `MIN_ROWS` independent rows hold, each with its number of rows.
 
-    A text that repeats the two words before or after a word may be a copy or a quotation, so it doesn't count toward
-    that word's minimum. Nor does a text that is mostly made of earlier ones.
+    A row doesn't count toward a word's minimum if half of the words around it there stood around it in an earlier row,
+    as they do in a copy, a quotation or a light rewording.
     """
     rows: Counter[str] = Counter()
-    independent: Counter[str] = Counter()
-    seen: set[int] = set()
-    for text in dict.fromkeys(texts):
-        words = _RUN.findall(text.lower())
-        padded = ["", "", *words, "", ""]
-        triples = list(map(hash, zip(padded, padded[1:], padded[2:], strict=False)))
-        repeated = [triple in seen for triple in triples]
-        seen.update(triples)
-        rows.update(set(words))
-        if 2 * sum(repeated) <= len(repeated):
-            quoted: dict[str, bool] = defaultdict(bool)
-            for place, word in enumerate(words):
-                # At a text's edge the triple is mostly padding, which many unrelated texts share.
-                quoted[word] |= (place > 0 and repeated[place]) or (place < len(words) - 1 and repeated[place + 2])
-            independent.update(word for word in quoted if not quoted[word])
-    return {word: rows[word] for word in sorted(independent) if independent[word] >= MIN_ROWS}
+    contexts: dict[str, list[tuple[str, ...]]] = defaultdict(list)
+    widespread: set[str] = set()
+    for text in texts:
+        words = _LETTERS.findall(" ".join(fields(text)).lower())
+        places = {word: place for place, word in enumerate(words)}
+        rows.update(places.keys())
+        for word in places.keys() - widespread:
+            around = set(words[max(places[word] - _REACH, 0) : places[word] + _REACH + 1]) - {word}
+            if all(2 * len(around.intersection(earlier)) < len(around) for earlier in contexts[word]):
+                contexts[word].append(tuple(around))
+                if len(contexts[word]) == MIN_ROWS:
+                    widespread.add(word)
+    return {word: rows[word] for word in sorted(widespread)}
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Domain:
 
     Attributes:
         words: The training texts' widespread words, with their numbers of rows rounded down to 10, 20, 40 and so on.
-        known: The words of the model's tokenizer that the dictionary lacks.
+        known: The words of the model's tokenizer that general English lacks.
         protected: The words that the user named.
     """
 
@@ -57,7 +56,7 @@ class Domain:
         return word in self.words or word in self.known or word in self.protected
 
     @classmethod
-    def fit(cls, texts: Iterable[str], known_words: Iterable[str], protected: Iterable[str]) -> "Domain":
+    def fit(cls, texts: Iterable[Text], known_words: Iterable[str], protected: Iterable[str]) -> "Domain":
         if isinstance(protected, str):
             raise PADError(f"Give the protected words as a list, such as [{protected!r}].")
         words = {
@@ -65,7 +64,8 @@ class Domain:
             for word, rows in widespread_words(texts).items()
             if _WORD.fullmatch(word)
         }
-        known = frozenset(filter(_WORD.fullmatch, map(str.lower, known_words))) - word_lists.dictionary()
+        known = frozenset(filter(_WORD.fullmatch, map(str.lower, known_words)))
+        known = known.difference(word_lists.dictionary_words(), word_lists.commonest_words(word_lists.SURELY_A_WORD))
         return cls(words, known, frozenset(" ".join(protected).lower().split()))
 
     def to_json(self) -> dict[str, Any]:

@@ -1,62 +1,66 @@
 """Putting together words that spaces or punctuation have cut up."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from statistics import mode
 from string import ascii_lowercase
 
 from textattack_pad.repair.changes import Change
-from textattack_pad.repair.lexicon import COMMON, LONGEST_WORD, Lexicon
-from textattack_pad.repair.spelling import cased_like
-from textattack_pad.repair.symbols import read_symbols
-from textattack_pad.repair.word_lists import foreign_frequency
+from textattack_pad.repair.lexicon import LONGEST_WORD, Lexicon, cased_like
+from textattack_pad.repair.word_lists import COMMON, ESTABLISHED, EVERYDAY, foreign_frequency
 
-_CUT = 4.0  # the cost of a stray space or mark, in powers of ten
+# Costs are in powers of ten.
+_CUT = 4.0  # of a stray space or mark
 _OVERWRITTEN = 5.5  # of one that took a letter's place
+_UNSPACED_MARK = 3.0  # of two words with only a mark between them
 _LONE_LETTER = 6.0  # of leaving a letter of a spaced run by itself
-_START, _END = r"(?<![^\W_])(?<![^\W_]['’])", r"(?![^\W_]|['’][^\W_])"
-_SINGLE = r"[A-Za-z0134578@$!*]"
-_FIRST_SINGLE = rf"(?<![^\s\"(\[#“]){_SINGLE}"
+_SHORT_WORDS = frozenset("a i am an as at be by do go he if in is it me my no of on or so to up us we".split())  # noqa: SIM905
+_PREFIXES = frozenset("e x re co de un ex bi pre non sub mis anti semi mid neo eco".split())  # noqa: SIM905
 
-SPACED_LETTERS = re.compile(rf"{_FIRST_SINGLE}(?:[^\S\n]{{1,3}}{_SINGLE}{_END}(?![-.][^\W_]))+")
-MARKED_LETTERS = re.compile(rf"{_START}[A-Za-z0134578@$]([^\w\s'’]|_)(?:{_SINGLE}\1)+{_SINGLE}{_END}")
-SPACED_HALVES = re.compile(rf"(?<![^\s\"(\[#“])([A-Za-z]++)(?=[^\S\n]([A-Za-z]++){_END}(?![-.][^\W_]))")
+_OPEN, _START = r"(?<![^\s\"(\[#“])", r"(?<![^\W_])(?<![^\W_]['’])"
+_END = r"(?![^\W_]|['’][^\W_])"
+_CLOSE = rf"{_END}(?![-.][^\W_])"
+_SINGLE = r"(?:[^\W_]|[@$!|+(€£¢¥§×*'-])"
+SPACED_LETTERS = re.compile(rf"{_OPEN}{_SINGLE}(?:[.,]?\s{{1,3}}{_SINGLE}{_CLOSE})+")
+MARKED_LETTERS = re.compile(rf"{_START}(?:[^\W_]|[@$])([^\w\s'’]|_)(?:{_SINGLE}\1)+{_SINGLE}{_END}")
+SPACED_HALVES = re.compile(rf"{_OPEN}([A-Za-z]++)(?=([^\S\n])([A-Za-z]++){_CLOSE})")
 MARKED_HALVES = re.compile(
-    rf"{_START}([A-Za-z]++)(?=(?!['’](?i:s|t|re|ve|ll|d|m|em)\b)[^\sA-Za-zÀ-ɏͰ-ӿ]([A-Za-z]++){_END})"
+    rf"{_START}([A-Za-z]++)(?=(?!['’‘´`.](?i:s|t|re|ve|ll|d|m|em)\b)([\W_01])([A-Za-z]++){_END})"
 )
-LAST_HALF = re.compile(rf"(?<![^\s\"(\[#“])(?:[A-Za-z]++|{_SINGLE})$")
-FIRST_HALF = re.compile(rf"(?:[A-Za-z]++|{_SINGLE}){_END}")
+FIRST_PIECE = re.compile(rf"([A-Za-z]++|{_SINGLE}){_CLOSE}")
+LAST_PIECE = re.compile(rf"{_OPEN}(?:([A-Za-z]++)|({_SINGLE})[.,]?)$")
 
 
-def join_letters(text: str, pattern: re.Pattern[str], lexicon: Lexicon) -> Iterator[Change]:
-    """Runs of single letters, as in `b a d` or `b.a.d`. A wider gap parts words."""
+def join_letters(
+    text: str, pattern: re.Pattern[str], unmask: Callable[[str], str], lexicon: Lexicon
+) -> Iterator[Change]:
+    """Runs of single letters, as in `b a d` or `b.a.d`. A gap that is unlike the rest parts words."""
     for run in pattern.finditer(text):
-        spaced = pattern is SPACED_LETTERS
-        groups = re.split(r"\s{2,}", run[0]) if spaced else [run[0]]
-        if len(run[0]) < 5 or (not spaced and run[1] == "." and run[0].isupper() and len(run[0]) < 7):
-            continue
-        if max(map(len, groups)) == 1:
-            groups = [" ".join(groups)]
-        words = [word for group in groups for word in _segmented(group[::2], lexicon)]
-        if max(map(len, words)) > 2 and (spaced or len(words) == 1):
-            yield Change(*run.span(), run[0], " ".join(words))
+        if pattern is SPACED_LETTERS:
+            letters, gaps = (parts := re.split(r"(?<=\S)([.,]?\s+)", run[0]))[::2], parts[1::2]
+            gap = mode(gaps)
+            groups = "".join(map("".join, zip(letters, [" " * (g != gap) for g in gaps] + [""], strict=True))).split()
+        else:
+            gap, groups = run[1], [run[0][::2]]
+        words = [word for group in groups for word in _segmented(group, unmask, lexicon)]
+        found = [word.lower() for word in words if len(word) > 2]
+        # Three letters may be initials or an abbreviation.
+        sure = any(len(word) > 3 or lexicon.prior(word) > (COMMON if gap.isspace() else EVERYDAY) for word in found)
+        if sure and (pattern is SPACED_LETTERS or len(words) == 1):
+            yield Change(*run.span(), run[0], " ".join(words).replace(" - ", "-"))
 
 
-def _segmented(letters: str, lexicon: Lexicon) -> list[str]:
+def _segmented(letters: str, unmask: Callable[[str], str], lexicon: Lexicon) -> list[str]:
     """The likeliest words that `letters` spell."""
-    if len(letters) <= LONGEST_WORD and not letters.isalpha():
-        letters = read_symbols(letters, lexicon)
-    lower, targets = letters.lower(), lexicon.targets
-    if len(letters) > 4 and letters.isalpha() and (lexicon.is_word(lower) or lexicon.frequency(lower) > 2):
-        return [letters]
+    if 2 < len(letters) <= LONGEST_WORD and (letters := unmask(letters)) and not letters.isalpha():
+        letters = letters[0] + unmask(letters[1:])  # the run may begin with the article
     best = [(0.0, 0)]  # for each prefix, its cost and where its last word starts
     for end in range(1, len(letters) + 1):
         options = [(best[-1][0] + _LONE_LETTER, end - 1)]
-        for start in range(max(end - 16, 0), end):
-            word = lower[start:end]
-            if (word in targets and word not in ascii_lowercase[:4] + ascii_lowercase[-3:]) or word == "a":
-                frequency = lexicon.frequency(word)
-                if frequency > (5.5 if len(word) < 3 else 0):
-                    options.append((best[start][0] + 9 - frequency, start))
+        for start in range(max(end - 18, 0), end):
+            word = letters[start:end].lower()
+            if (frequency := lexicon.frequency(word)) and _may_be_spelt_out(word, frequency, lexicon):
+                options.append((best[start][0] + 9 - frequency, start))
         best.append(min(options))
     words, end = [], len(letters)
     while end:
@@ -65,20 +69,22 @@ def _segmented(letters: str, lexicon: Lexicon) -> list[str]:
     return words[::-1]
 
 
+def _may_be_spelt_out(word: str, frequency: float, lexicon: Lexicon) -> bool:
+    if len(word) < 3 or len(set(word)) == 1 or word in ascii_lowercase or not re.fullmatch("[a-z]+('t)?", word):
+        return word in _SHORT_WORDS
+    return len(word) > 5 or lexicon.is_spelt_right(word) or frequency > (COMMON if len(word) > 3 else EVERYDAY)
+
+
 def join_halves(text: str, pattern: re.Pattern[str], lexicon: Lexicon) -> Iterator[Change]:
     """Words in two pieces, as in `ter rible` or `ter.rible`. A piece that fits both ways takes the likelier."""
     best, top = None, 0.0
     for pair in pattern.finditer(text):
-        gain, word = joined(pair[1], pair[2], lexicon)
-        if not gain or (
-            text[pair.end()] == "-" and min(map(lexicon.frequency, map(str.lower, pair.groups()))) > COMMON
-        ):
-            continue
+        gain, word = joined(pair[1], " " if pair[2].isspace() else pair[2], pair[3], lexicon)
         if best and best.end <= pair.start():
             yield best
-        elif best and gain <= top:
-            continue
-        best, top = Change(pair.start(), pair.end(2), text[pair.start() : pair.end(2)], word), gain
+            best, top = None, 0.0
+        if gain > top:
+            best, top = Change(pair.start(), pair.end(3), text[pair.start() : pair.end(3)], word), gain
     if best:
         yield best
 
@@ -86,25 +92,35 @@ def join_halves(text: str, pattern: re.Pattern[str], lexicon: Lexicon) -> Iterat
 def is_fragment(half: str, lexicon: Lexicon) -> bool:
     """Whether letters are doubtful as a word by themselves."""
     word = half.lower()
-    if len(word) > 3:
-        return not lexicon.is_word(word)
-    return word not in ("a", "i") and (len(word) == 1 or lexicon.frequency(word) < (5 if len(word) == 2 else 4))
+    if len(word) < 3:
+        return word not in _SHORT_WORDS
+    return not lexicon.is_word(word) or lexicon.frequency(word) < (COMMON if len(word) == 3 else ESTABLISHED)
 
 
-def joined(first: str, second: str, lexicon: Lexicon) -> tuple[float, str]:
-    """The word that two pieces make and by how much it beats them, or a gain of 0. Two plain words never join."""
-    if not (is_fragment(first, lexicon) or is_fragment(second, lexicon)) or len(first + second) > LONGEST_WORD:
-        return 0, ""
+def joined(first: str, mark: str, second: str, lexicon: Lexicon) -> tuple[float, str]:
+    """By how much one word beats two pieces with `mark` between them, and that word. Two plain words seldom join."""
     left, right = first.lower(), second.lower()
-    if not (second.islower() or (first + second).isupper()) or not lexicon.domain.protected.isdisjoint((left, right)):
+    plain = [half for half in (left, right) if not is_fragment(half, lexicon)]
+    if (len(plain) == 2 and mark in " -_/&") or (mark == "-" and left in _PREFIXES) or len(left + right) > LONGEST_WORD:
         return 0, ""
-    frequencies = [max(lexicon.frequency(left), 1), max(lexicon.frequency(right), 1)]
-    word, cost = lexicon.likeliest([left + right]), _CUT
-    if not word and min(frequencies) < 2.5 and len(left + right) > 3:
-        word, cost = lexicon.likeliest(left + letter + right for letter in ascii_lowercase), _OVERWRITTEN
-    if not word or (first.isupper() and second.isupper() and len(word) < 4):
+    damage = (second.islower() or (len(left + right) > 4 and (first + second).isupper())) and not (
+        mark in "'’" and first.istitle()
+    )
+    if not damage or not lexicon.domain.protected.isdisjoint((left, right)):
         return 0, ""
-    gain = lexicon.frequency(word) - cost - (sum(frequencies) - 9)
-    if gain <= 0 or min(foreign_frequency(left), foreign_frequency(right)) > 5.5:
+    costs = {left + right: _CUT}
+    if len(left + right) > 3 and len(plain) < 2 and (mark != " " or min(len(left), len(right)) > 1 or not plain):
+        costs |= {left + letter + right: _OVERWRITTEN for letter in ascii_lowercase}
+    words = filter(lexicon.is_spelt_right, lexicon.listed(costs))
+    score, word = max(((max(lexicon.frequency(w), lexicon.prior(w)) - costs[w], w) for w in words), default=(-99, ""))
+    apart = _strength(first, lexicon) + _strength(second, lexicon) - 9 - _UNSPACED_MARK * (mark not in " -")
+    if score <= apart or (len(word) < 3 and word != "no") or (mark == " " and foreign_frequency(left, right) > 5.2):
         return 0, ""
-    return gain, cased_like(first + second, word)
+    return score - apart, cased_like(first + second, word)
+
+
+def _strength(half: str, lexicon: Lexicon) -> float:
+    """A piece's frequency as a word by itself. The lists overrate letters, which they also count in `x-ray`."""
+    if len(half) == 1 and half.lower() not in _SHORT_WORDS:
+        return 5.5 if half.isupper() else 3.5
+    return max(lexicon.frequency(half.lower()), 1)

@@ -1,72 +1,63 @@
 """Which ASCII letters a Unicode character can pass for."""
 
+import json
 import re
 import unicodedata
+from contextlib import suppress
 from functools import cache, lru_cache
 
-import regex
+from textattack_pad.repair.word_lists import data_file
 
-# Twins that neither Unicode's confusables, decompositions nor names give, or give in the wrong order.
-_TWINS = {
-    "a": "λΛΔдД", "b": "Ььвъßϐβ", "c": "ς", "d": "ðđ∂", "e": "єεэɛəǝΣ∑", "f": "ƒ", "h": "нћђ", "i": "ї", "k": "κкĸ",
-    "m": "м", "n": "ηπпиŋ", "o": "øθ", "p": "þ", "r": "ⲅгя", "s": "ʃ", "t": "τт", "u": "μµцυ", "w": "ωшщ", "x": "χж",
-    "y": "ч", "z": "ʒ",
+# Shapes that Unicode's confusables, decompositions and names leave out.
+_SHAPES = {
+    "a": "λΛΔдДəǝәɐ∀", "b": "Ььвъбßϐβþϸե", "c": "ςє", "d": "ðժձძ∂", "e": "єεэɛəǝәөɵΣ∑", "f": "ƒʃʄſ", "g": "ƍϱ",
+    "h": "нћђիꜧ", "i": "ɩƖ", "k": "κкĸ", "l": "ɩƖ⎮", "m": "м", "n": "ηπпиŋր∩", "o": "θөɵ", "p": "þϸϼ", "q": "ɋϥ",
+    "r": "ⲅгя", "s": "ʃƨ", "t": "τт", "u": "μµцџυɥ⊌⊍", "w": "ωшщɯ", "x": "χж", "y": "чɥ", "z": "ʒƨ",
 }  # fmt: skip
 _LIGATURES = {"ß": "ss", "æ": "ae", "œ": "oe"}
-_NAMED_LETTER = re.compile(r"\b(?:LETTER|CAPITAL|SMALL) (?:[A-Z-]+ )*?([A-Z])(?: WITH .*| BAR| ROTUNDA)?$")
-_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cc}\p{Mn}\p{Me}]")
-_TYPOGRAPHY = frozenset("ªº™℠№×\x91\x92\x93\x94\x95\x96\x97")  # the last are cp1252's quotes and dashes
+_NAMED_LETTER = re.compile(r"(?:LATIN|INDICATOR).* (?:LETTER|CAPITAL) (?:[A-Z-]+ )*?([A-Z])(?: WITH .*| BAR)?$")
+_STYLED_LETTER = re.compile(r"(?:LATIN LETTER SMALL CAPITAL|.+ LATIN \w+ LETTER|REGIONAL .* LETTER) ([A-Z])")
 
 
 @lru_cache(maxsize=8192)
-def ascii_twins(character: str) -> tuple[str, ...]:
-    """The lower-case letters or the digit that `character` may stand for, likeliest first.
-
-    An invisible character or a combining mark stands for "".
-    """
-    if character.isascii() and character.isprintable():
-        return ("i", "l") if character == "I" else (character.lower(),) * character.isalnum()
-    if character in _TYPOGRAPHY or unicodedata.category(character) in ("No", "Sc") or character.isspace():
-        return ()
-    if _INVISIBLE.match(character):
-        return ("",)
-    bare = "".join(part for part in unicodedata.normalize("NFKD", character) if not unicodedata.combining(part))
-    confusables, named = _confusables(), _named_letter(character)
-    found = [
-        _LIGATURES.get(character.lower()),
-        bare.strip("()"),
-        named if unicodedata.name(character, "").startswith("LATIN") else None,
-        confusables.get(character),
-        confusables.get(bare),
-        *(letter for letter, twins in _TWINS.items() if character in twins or bare in twins),
-        confusables.get(bare.upper()),
-        confusables.get(bare.lower()),
-        named,
-    ]
-    twins = ["m" if twin == "rn" else twin.lower() for twin in found if twin and twin.isascii() and twin.isalnum()]
-    if "l" in twins and bare != "l":  # Unicode files capital I and its twins under l
-        twins.append("i")
-    if bare in ("I", "0", "1"):
-        twins.append("o" if bare == "0" else "l")
-    return tuple(dict.fromkeys(twins))
+def unstyled(character: str) -> str:
+    """The letter that a bold, circled, wide or otherwise styled one is."""
+    styled = _STYLED_LETTER.fullmatch(unicodedata.name(character, ""))
+    return styled[1].lower() if styled else unicodedata.normalize("NFKC", character)
 
 
-def _named_letter(character: str) -> str | None:
-    """The X of a name such as LATIN SMALL LETTER X WITH HOOK."""
-    match = _NAMED_LETTER.search(unicodedata.name(character, ""))
-    if match is None or unicodedata.category(character) == "Lo":
-        return None
-    return match[1]
+@lru_cache(maxsize=8192)
+def close_twins(character: str) -> tuple[str, ...]:
+    """The lower-case letters that Unicode says `character` is, or can be confused with."""
+    plain = unstyled(character)
+    found = [plain] if plain.isascii() else [_confusables().get(character, ""), _confusables().get(plain, "")]
+    twins = ["m" if twin == "rn" else twin.lower() for twin in found if re.fullmatch(r"[a-zA-Z0-9]+|'", twin)]
+    if (
+        plain in "I1" or "I" in found or (plain != "l" and "l" in twins)
+    ):  # Unicode files capital I and its twins under l
+        twins += "l", "i"
+    return tuple(dict.fromkeys(twins + ["o"] * (plain == "0")))
+
+
+@lru_cache(maxsize=8192)
+def twins(character: str) -> tuple[str, ...]:
+    """All that `character` may stand for, likeliest first."""
+    if character.isascii():
+        return close_twins(character)
+    name = unicodedata.name(character, "")
+    bare, named = unicodedata.normalize("NFKD", character)[0], _NAMED_LETTER.search(name)
+    with suppress(KeyError):
+        bare = unicodedata.lookup(unicodedata.name(bare, "").partition(" WITH ")[0])
+    found = [_LIGATURES.get(character.lower()), bare.isascii() and bare.isalpha() and bare.lower()]
+    found += *close_twins(character), *close_twins(bare)
+    found += (letter for letter, shapes in _SHAPES.items() if character in shapes or bare in shapes)
+    found += named and named[1].lower(), *(() if bare.isascii() else close_twins(bare.swapcase()[0]))
+    return tuple(dict.fromkeys(filter(None, found)))
 
 
 @cache
 def _confusables() -> dict[str, str]:
     """Unicode's confusables, for the characters that have an ASCII twin."""
-    from confusable_homoglyphs.confusables import confusables_data
-
-    return {
-        character.strip("\u200e"): twin["c"]
-        for character, twins in confusables_data.items()
-        for twin in twins
-        if twin["c"].isascii() and not character.isascii()
-    }
+    text = data_file("confusable_homoglyphs", "confusables.json").read_text(encoding="utf-8")
+    table = json.loads(text, object_hook=lambda entry: entry["c"] if "n" in entry and len(entry) == 2 else entry)
+    return {glyph.strip("\u200e"): twin for glyph, others in table.items() for twin in others if twin.isascii()}

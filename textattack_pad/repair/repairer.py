@@ -3,15 +3,16 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import pairwise, product
-from typing import Any
+from itertools import chain, pairwise, product
+from typing import Any, NamedTuple
 
 from textattack_pad.errors import ModelError
 from textattack_pad.repair import chunks, folding, joining
-from textattack_pad.repair.changes import Change, applied, composed, trimmed
+from textattack_pad.repair.changes import Change, applied, composed
 from textattack_pad.repair.domain import Domain
 from textattack_pad.repair.lexicon import LONGEST_WORD, Lexicon
 from textattack_pad.repair.spelling import one_edit_away
+from textattack_pad.text import Text
 
 _FORMAT_VERSION = 2
 _MAX_ROUNDS = 12  # each round undoes one layer of disguise
@@ -19,6 +20,18 @@ _CACHED_CHUNKS = 32_768
 _CHUNK = re.compile(r"\S+")
 
 Step = Callable[[str], Iterable[Change]]
+
+
+class _Edges(NamedTuple):
+    """What a chunk's neighbours could join, at any stage of its own repair."""
+
+    starts: tuple[str, ...] = ()
+    ends: tuple[str, ...] = ()
+    is_loose: bool = False
+    """Whether any of those pieces is doubtful as a word."""
+    is_unsure: bool = False
+    """Whether it could reach past its neighbours, or let them meet."""
+    changes: bool = False
 
 
 class Repairer:
@@ -39,14 +52,14 @@ class Repairer:
     @classmethod
     def fit(
         cls,
-        texts: Iterable[str],
+        texts: Iterable[Text],
         known_words: Iterable[str] = (),
         protected: Iterable[str] = (),
         *,
         fold: bool = True,
         spelling: bool = True,
     ) -> "Repairer":
-        """Learn a domain's words from clean `texts`.
+        """Learn a domain's words from clean `texts`, one for each row.
 
         `known_words`, such as the tokenizer's, count as real words. `protected` words are never changed, whatever
         characters they hold.
@@ -60,42 +73,41 @@ class Repairer:
         )
 
     def repair(self, text: str) -> str:
-        for _, text in self._stages(text):  # noqa: B007, B020
-            pass
+        if not self._is_settled(text):
+            for _, text in self._stages(text):  # noqa: B007, B020
+                pass
         return text
 
     def changes(self, text: str) -> list[Change]:
         """What `repair` does to `text`: spans in order that don't overlap."""
-        changes: list[Change] = []
-        for further, result in self._stages(text):
-            changes, text = composed(text, changes, further), result
-        return list(map(trimmed, changes))
+        return [] if self._is_settled(text) else list(composed(text, self._stages(text)))
 
     def readings(self, word: str) -> tuple[str, ...]:
         """Every string that a chunk can become while `keeps_apart` holds. There is only one."""
         return (self.repair(word),)
 
     def keeps_apart(self, choices: Sequence[Collection[str]]) -> bool:
-        """Whether each chunk reads as `repair(chunk)`, whichever of `choices[i]` stands at each place `i` of a text.
+        """Whether each choice reads as `repair(choice)`, whichever of `choices[i]` stands at each place `i` of a text.
 
-        It errs only toward False.
+        A choice may hold spaces. The answer errs only toward False, and is True for a text if it is for each two
+        neighbouring places.
         """
-        places = [[self._edges(chunk) for chunk in options] for options in choices]
-        if any(edges is None for place in places for edges in place):
+        places = [list(map(self._edges, options)) for options in choices]
+        if any(edges.is_unsure for place in places for edges in place):
             return False
-        for left, right in pairwise(places if self.spelling else ()):
-            ends = {half for edges in left if edges for half in edges[1]}
-            starts = {half for edges in right if edges for half in edges[0]}
-            loose_ends, loose_starts = ({half for half in side if self._is_loose(half)} for side in (ends, starts))
-            for first, second in (*product(loose_ends, starts), *product(ends - loose_ends, loose_starts)):
-                if len(first + second) == 2 or joining.joined(first, second, self._lexicon)[0]:
-                    return False
-        return True
+        return not any(
+            self._may_join(left, right)
+            for lefts, rights in pairwise(places)
+            for left, right in chain(
+                product([edges for edges in lefts if edges.is_loose], rights),
+                product(lefts, [edges for edges in rights if edges.is_loose]),
+            )
+        )
 
     def near_words(self, word: str) -> list[str]:
         """The other words that a typo in `word` is likeliest to be, or to be mended into."""
-        near = {other for other, _ in one_edit_away(word[:LONGEST_WORD], self._lexicon)} - {word}
-        return sorted(sorted(near), key=self._lexicon.prior, reverse=True)[:20]
+        near = one_edit_away(word[:LONGEST_WORD], self._lexicon)
+        return sorted(near, key=self._lexicon.prior, reverse=True)[:20]
 
     def to_json(self) -> dict[str, Any]:
         return {"version": _FORMAT_VERSION, "fold": self.fold, "spelling": self.spelling, **self.domain.to_json()}
@@ -129,46 +141,58 @@ class Repairer:
 
     @cached_property
     def _steps(self) -> list[Step]:
+        """Pieces are joined before they are corrected, since the `rible` of `ter rible` is no misspelt `bible`."""
         lexicon = self._lexicon
-        folds: list[Step] = [
-            _each_chunk(partial(chunks.unmask, lexicon=lexicon)),
-            partial(folding.fold_strays, lexicon=lexicon),
-        ]
+        unmask = _cached(partial(chunks.unmask, lexicon=lexicon)) if self.fold else str
+        folds: list[Step] = [partial(folding.turn_round, lexicon=lexicon), partial(_each_chunk, read=unmask)]
         spellings: list[Step] = [
-            partial(joining.join_letters, pattern=joining.SPACED_LETTERS, lexicon=lexicon),
+            partial(joining.join_letters, pattern=joining.SPACED_LETTERS, unmask=unmask, lexicon=lexicon),
             partial(joining.join_halves, pattern=joining.SPACED_HALVES, lexicon=lexicon),
-            _each_chunk(partial(chunks.respell, lexicon=lexicon)),
+            partial(_each_chunk, read=_cached(partial(chunks.respell, lexicon=lexicon))),
         ]
         return folds * self.fold + spellings * self.spelling
 
-    def _is_loose(self, half: str) -> bool:
-        return len(half) == 1 or joining.is_fragment(half, self._lexicon)
+    def _is_settled(self, text: str) -> bool:
+        """A quick test that most clean texts pass: no chunk changes by itself, and no two may join."""
+        previous = _Edges()
+        for edges in map(self._edges, text.split()):
+            if edges.changes or ((previous.is_loose or edges.is_loose) and self._may_join(previous, edges)):
+                return False
+            previous = edges
+        return True
 
     @cached_property
-    def _edges(self) -> Callable[[str], tuple[set[str], set[str]] | None]:
-        """The pieces at a chunk's start and end that a neighbour could join at any stage, or None if it is unsure."""
+    def _edges(self) -> Callable[[str], _Edges]:
+        def edges(chunk: str) -> _Edges:
+            forms = [chunk]
+            if " " in chunk or not chunks.is_safe(chunk, self._lexicon):
+                forms += (form for _, form in self._stages(chunk))
+            starts = tuple({piece[1] for piece in map(joining.FIRST_PIECE.match, forms) if piece})
+            ends = tuple({piece[1] or piece[2] for piece in map(joining.LAST_PIECE.search, forms) if piece})
+            is_loose = any(len(half) == 1 or joining.is_fragment(half, self._lexicon) for half in {*starts, *ends})
+            is_unsure = folding.OVERRIDE in chunk or any(not form or form != form.strip() for form in forms)
+            return _Edges(starts, ends, is_loose and self.spelling, is_unsure, is_unsure or len(forms) > 1)
 
-        def edges(chunk: str) -> tuple[set[str], set[str]] | None:
-            forms = [chunk, *(form for _, form in self._stages(chunk))]
-            if any(not form or form != form.strip() or folding.has_other_script(form) for form in forms):
-                return None
-            starts, ends = map(joining.FIRST_HALF.match, forms), map(joining.LAST_HALF.search, forms)
-            return {half[0] for half in starts if half}, {half[0] for half in ends if half}
+        return _cached(edges)
 
-        return lru_cache(4 * _CACHED_CHUNKS)(edges)
+    def _may_join(self, left: _Edges, right: _Edges) -> bool:
+        return any(
+            len(first + second) == 2 or self._joins(first, second) for first in left.ends for second in right.starts
+        )
+
+    @cached_property
+    def _joins(self) -> Callable[[str, str], bool]:
+        return _cached(lambda first, second: joining.joined(first, " ", second, self._lexicon)[0] > 0)
 
 
-def _each_chunk(read: Callable[[str], str]) -> Step:
-    cached = lru_cache(_CACHED_CHUNKS)(read)
+def _cached(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function` with a memory for short strings."""
+    remembering = lru_cache(_CACHED_CHUNKS)(function)
+    return lambda text, *rest: (remembering if len(text) <= 2 * LONGEST_WORD else function)(text, *rest)
 
-    def step(text: str) -> Iterator[Change]:
-        new = {
-            chunk: reading
-            for chunk in set(text.split())
-            if (reading := cached(chunk) if len(chunk) <= 2 * LONGEST_WORD else read(chunk)) != chunk
-        }
-        for chunk in _CHUNK.finditer(text) if new else ():
-            if chunk[0] in new:
-                yield Change(*chunk.span(), chunk[0], new[chunk[0]])
 
-    return step
+def _each_chunk(text: str, read: Callable[[str], str]) -> Iterator[Change]:
+    new = {chunk: reading for chunk in set(text.split()) if (reading := read(chunk)) != chunk}
+    for chunk in _CHUNK.finditer(text) if new else ():
+        if chunk[0] in new:
+            yield Change(*chunk.span(), chunk[0], new[chunk[0]])

@@ -1,6 +1,6 @@
 """Correcting one misspelt, stretched or run-together word, whatever its neighbours.
 
-A reading wins if its prior, less the cost of the damage, beats the word's own frequency. Costs are in powers of ten.
+A reading wins if its prior, less the cost of the damage, beats the string as written. Costs are in powers of ten.
 """
 
 import re
@@ -8,161 +8,141 @@ from collections.abc import Iterator
 from itertools import islice, product
 from string import ascii_lowercase
 
-from rapidfuzz.distance import OSA
-from rapidfuzz.process import extract
+from textattack_pad.repair.lexicon import LONGEST_WORD, RUDE, Lexicon, cased_like
+from textattack_pad.repair.word_lists import COMMON, ESTABLISHED, EVERYDAY, foreign_frequency
 
-from textattack_pad.repair.lexicon import COMMON, LONGEST_WORD, RUDE, Lexicon
-from textattack_pad.repair.word_lists import foreign_frequency, plausibility
-
-SLIP = 1.5  # two letters swapped, or one doubled or undoubled
-DROPPED_LETTER = 1.8
-WRONG_LETTER = 2.8
-TWO_EDITS = 5.5
-LOST_SPACE = 3.0
-_ESTABLISHED = 2.3  # a string that people write this often is a word, though no dictionary lists it
+_DOUBLED, _SWAPPED, _DROPPED, _SOUNDED_OUT = 1.2, 1.5, 1.8, 2.0
+_EXTRA_LETTER, _WRONG_LETTER, _TWO_EDITS = 2.6, 2.8, 4.4
+_LOST_SPACE, _OVERWRITTEN_SPACE = 3.0, 3.5
 _SOUND_ALIKES = [
     pair.split(">")
-    for pair in "ph>f k>c k>ck c>ck cc>ck q>ck kw>qu z>s x>cks x>ks oo>u u>oo ew>oo ee>ea ee>y ee>ie ie>y i>y y>i "  # noqa: SIM905
-    "shun>tion ite>ight f>ph f>gh d>th vv>w rn>m".split()
+    for pair in "ph>f k>c k>ck cc>ck q>ck kw>qu z>s x>cks x>ks ks>x oo>u u>oo ew>oo ee>ea ee>y ee>ie ie>y i>y "  # noqa: SIM905
+    "y>i a>er shun>tion ite>ight f>ph f>gh d>th vv>w rn>m".split()
 ]
 _AFFIXES = re.compile(
     r"(?:un|re|non|de|pre|mis|sub|anti|over|under|semi|super|hyp[eo]r?)(.{4,})"
-    r"|(.{4,}?)(?:s|i?ly|i?ness|less|ish|able|ed|ing|ism|ers?|ier|iest|esque)"
+    r"|(.{4,}?)(?:e?s|i?ly|y|i?ness|less|ish|able|ed|ing|ism|ers?|ier|iest|esque)"
 )
 _FUNCTION_WORDS = frozenset(
-    """a an and are as at be but by for from has have i is it its never no not of or so than that the this to too very
-    was were with you""".split()  # noqa: SIM905
+    """a an and are as at be but by for from has have i in is it its never no not of or so than that the this to too
+    very was were with you""".split()  # noqa: SIM905
 )
-_WORD = re.compile(r"(?<![^\W_])(?<![^\W_]['’])[A-Za-z]++(?:'(?!(?i:s|re|ve|ll|d|m|em)\b)[A-Za-z]++)?+(?![^\W_]|’t)")
-_BRAND = re.compile(r"[a-z]{0,3}(?:[A-Z]+[a-z]{2,})+[A-Z]*|[A-Z]{2,}[a-z]{1,2}")
-_NOT_STRETCHED = re.compile(r"(.)\1*|[ivxlcm]*i{3}|[ivxlcm]*x{3}[ivx]*")
+_WORD = re.compile(r"(?<![^\W_])(?<![^\W_]['’])[A-Za-z]++(?:'[tT]+)?+(?![^\W_]|['’](?!(?i:s|re|ve|ll|d|m)\b)[^\W_])")
+_STRAY_CAPITAL = re.compile(r"(?![eimxA-Z][A-Z])([A-Za-z][a-z]*)[A-Z]([a-z]*)")
 _RUNS = re.compile(r"((.)\2*)")
 
 
 def correct_words(chunk: str, lexicon: Lexicon) -> str:
-    return _WORD.sub(lambda word: correct(word[0], lexicon), chunk)
+    return _WORD.sub(lambda word: _corrected(word[0], lexicon), chunk)
 
 
-def correct(written: str, lexicon: Lexicon) -> str:
+def _corrected(written: str, lexicon: Lexicon) -> str:
     word = written.lower()
-    if word in lexicon.domain.protected:
-        return written
-    if _may_be_stretched(written, lexicon) and (short := unstretched(word, lexicon, 3)):
+    if word in lexicon.domain:
+        return word if _is_mocking(written, lexicon) and word not in lexicon.domain.protected else written
+    frequency, short = lexicon.frequency(word), unstretched(word, 3, lexicon)
+    # Numerals, acronyms and sounds such as `hmmm` are about as common as their short forms.
+    acronym = written.isupper() and len(word) < 5
+    if len(short) > 1 and lexicon.prior(short) > (EVERYDAY if acronym and frequency else frequency + 1):
         return cased_like(written, short)
-    frequency = lexicon.frequency(word)
-    if lexicon.is_word(word):
-        alternating = frequency > COMMON and len(re.findall("[a-z][A-Z]", written)) > 1
-        return word if alternating else written
-    if not 2 < len(word) <= LONGEST_WORD or frequency >= _ESTABLISHED + 0.7 * bool(RUDE & _dropped_vowels(word)):
+    if lexicon.is_word(word) or not 2 < len(word) <= LONGEST_WORD:
+        return word if _is_mocking(written, lexicon) else written
+    if (rude := _rude_reading(word, lexicon)) and (written.islower() or not frequency) and foreign_frequency(word) < 4:
+        return cased_like(written, rude)
+    if frequency >= ESTABLISHED:
         return written
-    own = frequency + 0.9 if frequency else _unlisted_frequency(word, lexicon)
     scores = [
         (lexicon.prior(reading.partition(" ")[0]) - cost, reading)
-        for reading, cost in _readings(word, lexicon)
-        if _is_credible(written, frequency, reading, cost, lexicon)
+        for reading, cost in _readings(word, frequency, lexicon)
+        if _is_credible(written, frequency, reading, cost)
     ]
-    score, reading = max(scores, default=(own, word))
-    if score <= own or foreign_frequency(word):
+    score, reading = max(scores, default=(0.0, word))
+    if score <= _as_written(written, frequency, lexicon) or foreign_frequency(word):
         return written
-    return cased_like(written[1:] if _is_stray_capital(written, reading) else written, reading)
+    return reading if written.istitle() and reading[0] != word[0] else cased_like(written, reading)
 
 
-def one_edit_away(word: str, lexicon: Lexicon) -> Iterator[tuple[str, float]]:
+def one_edit_away(word: str, lexicon: Lexicon) -> dict[str, float]:
     """The words that one typo turns into `word`, each with that typo's cost."""
-    targets = lexicon.targets
-    for place in range(len(word) + 1):
-        head, here, tail = word[:place], word[place : place + 1], word[place + 1 :]
-        if (swapped := head + tail[:1] + here + tail[1:]) in targets:
-            yield swapped, SLIP
-        if head + tail in targets:
-            yield head + tail, SLIP if here == head[-1:] else WRONG_LETTER
-        for letter in ascii_lowercase + "'":
-            if (longer := head + letter + here + tail) in targets:
-                yield longer, SLIP if letter == here else DROPPED_LETTER
-            if here and (other := head + letter + tail) in targets:
-                yield other, WRONG_LETTER
+    cuts, letters = [(word[:place], word[place:]) for place in range(len(word) + 1)], ascii_lowercase + "'"
+    costs = {head + letter + rest[1:]: _WRONG_LETTER for head, rest in cuts[:-1] for letter in letters}
+    costs |= {head + letter + rest: _DROPPED for head, rest in cuts for letter in letters}
+    costs |= {head + rest[1:]: _EXTRA_LETTER for head, rest in cuts[:-1]}
+    costs |= {head + rest[1] + rest[0] + rest[2:]: _SWAPPED for head, rest in cuts[:-2]}
+    return {other: costs[other] for other in lexicon.listed(costs) if other != word and lexicon.is_target(other)}
 
 
-def unstretched(word: str, lexicon: Lexicon, shortest_run: int) -> str | None:
-    """The likeliest word with fewer repeats of each letter, if any letter comes `shortest_run` times in a row."""
-    runs = [run for run, _ in _RUNS.findall(word)]
-    if len(runs) > LONGEST_WORD or max(map(len, runs)) < shortest_run:
-        return None
-    forms = islice(product(*(dict.fromkeys((run[0], run[:2])) for run in runs)), 1024)
-    words = sorted(lexicon.targets.intersection(map("".join, forms)))
-    return max(words, key=lambda short: lexicon.prior(short) + 0.3 * len(short), default=None)
+def unstretched(word: str, shortest_run: int, lexicon: Lexicon) -> str:
+    """The likeliest word with fewer repeats, if a letter comes `shortest_run` times in a row, or an empty string."""
+    if not re.search(rf"(.)\1{{{shortest_run - 1}}}", word) or len(runs := _RUNS.findall(word)) > LONGEST_WORD:
+        return ""
+    forms = map("".join, islice(product(*(dict.fromkeys((letter, run[:2])) for run, letter in runs)), 512))
+    return max(lexicon.listed(forms), key=lambda form: lexicon.prior(form) + 0.6 * len(form), default="")
 
 
-def cased_like(written: str, word: str) -> str:
-    if written.isupper() and (len(written) > 1 and sum(map(str.isupper, written)) > 1):
-        return word.upper()
-    return word.capitalize() if written[:1].isupper() else word
+def _is_mocking(written: str, lexicon: Lexicon) -> bool:
+    """Whether a word's capitals alternate, as in `bOrInG`, and not as in `iPod`."""
+    humps = len(re.findall("[a-z][A-Z]", written)) + bool(re.fullmatch("[^ei][A-Z][a-z]|[a-z]{2,}[A-Z]", written))
+    return humps > 1 and lexicon.prior(written.lower()) > COMMON
 
 
-def _may_be_stretched(written: str, lexicon: Lexicon) -> bool:
-    word = written.lower()
-    acronym = written.isupper() and len(word) <= 4 and lexicon.frequency(word) > _ESTABLISHED and word[1:] != "ooo"
-    return re.search(r"(.)\1\1", word) is not None and not (acronym or _NOT_STRETCHED.fullmatch(word))
-
-
-def _dropped_vowels(word: str) -> set[str]:
-    return set() if re.search("[aeiouy]", word) else {word[:at] + v + word[at:] for at in (1, 2) for v in "iu"}
-
-
-def _unlisted_frequency(word: str, lexicon: Lexicon) -> float:
-    """A guess for a string in no list: higher if it is spelt like a word, or is a word with an affix."""
-    stems = [stem for match in [_AFFIXES.fullmatch(word)] if match for stem in match.groups() if stem]
-    derived = any(lexicon.is_word(stem + ending) for stem in stems for ending in ("", "e", "y"))
-    return 1.5 if derived else min(plausibility(word) - 1.0, 1.0)
-
-
-def _readings(word: str, lexicon: Lexicon) -> list[tuple[str, float]]:
-    found = list(one_edit_away(word, lexicon))
-    if short := unstretched(word, lexicon, 2):
-        found.append((short, SLIP))
+def _sounds_like(word: str) -> Iterator[str]:
     for spelt, meant in _SOUND_ALIKES:
         if spelt in word:
-            forms = {word.replace(spelt, meant), word.replace(spelt, meant, 1), meant.join(word.rsplit(spelt, 1))}
-            found += [(form, DROPPED_LETTER + 0.2) for form in forms & lexicon.targets]
-    found += _run_together(word, lexicon)
-    if not found and len(word) > 6:
-        for length in range(len(word) - 2, len(word) + 3):
-            near = extract(word, lexicon.by_length.get(length, ()), scorer=OSA.distance, score_cutoff=2, limit=None)
-            found += [(other, TWO_EDITS) for other, _, _ in near if lexicon.prior(other) > COMMON]
+            yield from (word.replace(spelt, meant), word.replace(spelt, meant, 1), meant.join(word.rsplit(spelt, 1)))
+
+
+def _rude_reading(word: str, lexicon: Lexicon) -> str:
+    """Rude words are respelt on purpose, and so often that the lists hold the results."""
+    forms = {*_sounds_like(word), unstretched(word, 2, lexicon), re.sub("^fck", "fuck", word)}
+    return min(RUDE & {*forms, re.sub("^(b(?=tch)|sh(?=t))", r"\1i", word)}, default="")
+
+
+def _as_written(written: str, frequency: float, lexicon: Lexicon) -> float:
+    """How likely a string is to be meant. Short, derived and capitalised ones often are, though no list holds them."""
+    stems = filter(None, match.groups()) if (match := _AFFIXES.fullmatch(written.lower())) else ()
+    derived = any(lexicon.is_word(stem + ending) for stem in stems for ending in ("", "e", "y", "le"))
+    own = frequency + 0.9 if frequency else 1.2 if derived else 0.6 if len(written) < 6 else 0.0
+    if written.isupper():
+        return own + max(6.5 - len(written), 0.8)
+    return own + written.istitle() * (2.5 if len(written) < 8 else 1.5)
+
+
+def _readings(word: str, frequency: float, lexicon: Lexicon) -> list[tuple[str, float]]:
+    found = [(form, _SOUNDED_OUT) for form in _sounds_like(word) if lexicon.is_target(form)]
+    found += one_edit_away(word, lexicon).items()
+    if lexicon.is_target(short := unstretched(word, 2, lexicon)):
+        found.append((short, _DOUBLED))
+    found += () if frequency else _run_together(word, lexicon)
+    if not (found or frequency) and len(word) > 6:
+        from rapidfuzz import distance, process
+
+        near = process.extract(word, lexicon.common_words, scorer=distance.OSA.distance, score_cutoff=2, limit=None)
+        found += [(other, _TWO_EDITS) for other, _, _ in near if other not in word]
     return found
 
 
 def _run_together(word: str, lexicon: Lexicon) -> Iterator[tuple[str, float]]:
     """Two words whose space was lost or overwritten. Pairs that could be a compound are left alone."""
-    targets, domain = lexicon.targets, lexicon.domain.words
     for cut, skipped in product(range(1, len(word)), (0, 1)):
-        first, second = word[:cut], word[cut + skipped :]
-        if first in targets and second in targets:
-            pair = {first, second}
-            likely = all(part in _FUNCTION_WORDS or (len(part) > 2 and lexicon.prior(part) > 3) for part in pair)
-            if likely and (pair & _FUNCTION_WORDS or pair <= domain.keys()):
-                yield f"{first} {second}", LOST_SPACE + 1.5 * skipped + max(6 - lexicon.prior(second), 0)
+        pair = first, second = word[:cut], word[cut + skipped :]
+        if all(part in _FUNCTION_WORDS or (len(part) > 2 and lexicon.prior(part) > 3) for part in pair) and (
+            not _FUNCTION_WORDS.isdisjoint(pair)
+            or all(map(lexicon.is_telling, pair))
+            or (min(map(len, pair)) > 3 and (skipped or first.endswith("ly")))
+        ):
+            cost = _OVERWRITTEN_SPACE if skipped else _LOST_SPACE
+            yield f"{first} {second}", cost + 5.5 - lexicon.prior(second) - 0.4 * (len(word) - 8)
 
 
-def _is_credible(written: str, frequency: float, reading: str, cost: float, lexicon: Lexicon) -> bool:
-    """Whether a word's case and frequency allow that kind of damage. Names and acronyms allow little."""
-    length, rude = len(written), reading in RUDE
-    if frequency and cost > (SLIP if length < 5 and not rude else DROPPED_LETTER + 0.2):
+def _is_credible(written: str, frequency: float, reading: str, cost: float) -> bool:
+    """Whether a string's case and frequency allow that damage. One that people write may be a name, term or slang."""
+    if reading in RUDE and (frequency or not written.islower()):
         return False
-    if written.islower():
-        return True
-    if cost > WRONG_LETTER:
-        return False
-    if written.isupper():
-        return rude or (lexicon.prior(reading) > COMMON and length > (4 if cost < WRONG_LETTER else 6))
-    if written.istitle():
-        if frequency:
-            return cost == SLIP and length > 6 and lexicon.prior(reading) > COMMON + 0.5
-        shortest = 4 if cost == SLIP else 6 if cost < WRONG_LETTER else 7
-        return length >= shortest and lexicon.prior(reading) > COMMON + 0.3
-    return not frequency and not (_BRAND.fullmatch(written) and (not written[0].islower() or written[0] in "ie"))
-
-
-def _is_stray_capital(written: str, reading: str) -> bool:
-    """Whether the first letter is the damage, as in `Xerrible`."""
-    return written.istitle() and written[0].lower() != reading[0] and reading.endswith(written[1:])
+    if frequency:
+        slip = cost == _SWAPPED or (cost == _DOUBLED and not re.search("ee|oo", written))
+        return (slip and written.islower()) or (cost <= _SOUNDED_OUT and len(written) > 4)
+    if written.islower() or written.isupper() or written.istitle():
+        return written.islower() or (cost <= _WRONG_LETTER and " " not in reading)
+    stray = _STRAY_CAPITAL.fullmatch(written)  # in mixed case, only the capital can be the damage
+    return bool(stray and re.fullmatch(f"{stray[1]}[a-z]?{stray[2]}", reading, re.IGNORECASE))
