@@ -5,11 +5,12 @@ import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 import click
 
-from textattack_pad.cli.options import data_options
+from textattack_pad.cli.options import data_options, device_option
 from textattack_pad.data import DataSource
 from textattack_pad.registry import ATTACKS, DEFENSES
 from textattack_pad.settings.training import DIVERSITY_MEASURES, TrainSettings
@@ -21,7 +22,7 @@ _DEFAULT = TrainSettings()
 @click.option("--model", required=True, metavar="NAME|DIR", help="A Hugging Face classifier, or an encoder for none.")
 @click.option("--dataset", required=True, metavar="SRC", help="A file, a Hub data set, or `sample`.")
 @click.option("--output", required=True, type=click.Path(path_type=Path), metavar="DIR", help="Folder to write.")
-@click.option("--validation", metavar="SRC", help="Rows to choose the checkpoint on. Default: split from --dataset.")
+@click.option("--validation", metavar="SRC", help="Rows that the base has never seen. Default: split from --dataset.")
 @click.option("--defense", type=click.Choice(DEFENSES), default=_DEFAULT.defense, help="none is fine-tuning.")
 @click.option(
     "--attack",
@@ -58,7 +59,7 @@ _DEFAULT = TrainSettings()
 @click.option("--max-length", type=int, help="Tokens read from each text. Default: the model's limit.")
 @click.option("--num-examples", type=int, help="Train on a random sample of this size.")
 @click.option("--seed", default=_DEFAULT.seed)
-@click.option("--device", metavar="NAME", help="cpu, cuda, cuda:1 or mps. Default: CUDA if there is one, else the CPU.")
+@device_option
 @click.option("--overwrite", is_flag=True, help="Replace a model that is already in --output.")
 @data_options
 def command(
@@ -76,24 +77,32 @@ def command(
     for cache in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
         os.environ.setdefault(cache, "64")  # by default, a thousand CPU kernels are kept, which takes over a gigabyte
 
-    from textattack_pad.processes import Processes
     from textattack_pad.training.run import train
 
     held_out = replace(source_for(validation), split=None) if validation else None
-    result = train(model, source_for(dataset), output, validation=held_out, **options)
-    if Processes.join().rank > 0:
-        return
+    result = train(model, source_for(dataset), output, validation=held_out, tell=click.echo, **options)
 
     click.echo(f"Trained on {result.train_rows} rows. On {result.validation_rows} validation rows:")
     if result.base_accuracy is None:
         click.echo(f"  accuracy           {result.accuracy:.1%}")
-        following = ["train", "--model", str(output), "--dataset", dataset, "--output", f"{output}-hardened"]
-        click.echo(f"Saved to {output}. Next, harden it:\n  textattack-pad {shlex.join(following)}")
-        return
-    click.echo(f"  base accuracy      {result.base_accuracy:.1%}")
-    click.echo(f"  {'defended' if result.diversity is None else 'ensemble'} accuracy  {result.accuracy:.1%}")
+    else:
+        click.echo(f"  base accuracy      {result.base_accuracy:.1%}")
+        click.echo(f"  {'defended' if result.diversity is None else 'ensemble'} accuracy  {result.accuracy:.1%}")
     if result.diversity is not None:
         click.echo(f"  diversity          {result.diversity:.3f}  (0 for equal members, 1 at most)")
-    test_data = "sample:test" if dataset.partition(":")[0] == "sample" else validation or "YOUR_TEST_DATA"
-    following = ["evaluate", str(output), "--dataset", test_data, "--output", f"{output}-report"]
-    click.echo(f"Saved to {output}. Next, measure its robustness:\n  textattack-pad {shlex.join(following)}")
+    click.echo(indent(result.validation.table(), "  "))
+    if result.stand_ins and result.stand_ins.before:
+        click.echo(
+            "The base may have memorised those rows, so copies with some words left out stood in for new text.\n"
+            f"There, accuracy goes from {result.stand_ins.before.accuracy:.1%} to "
+            f"{result.stand_ins.after.accuracy:.1%}. For real figures, give --validation rows that it has never seen."
+        )
+        click.echo(indent(result.stand_ins.table(), "  "))
+
+    if result.base_accuracy is None:
+        step, following = "harden it", ["train", "--model", str(output), "--dataset", dataset, "--output"]
+    else:
+        test_data = "sample:test" if dataset.partition(":")[0] == "sample" else validation or "YOUR_TEST_DATA"
+        step, following = "measure its robustness", ["evaluate", str(output), "--dataset", test_data, "--output"]
+    following.append(f"{output}-hardened" if result.base_accuracy is None else f"{output}-report")
+    click.echo(f"Saved to {output}. Next, {step}:\n  textattack-pad {shlex.join(following)}")

@@ -9,6 +9,7 @@ from torch import Tensor
 from textattack_pad.defenses.dne.model import ABSENT, HULL_SIZE, mixed_embeddings
 from textattack_pad.lexicon.stopwords import STOPWORDS
 from textattack_pad.lexicon.synonyms import load_thesaurus
+from textattack_pad.networks.families import family_of
 from textattack_pad.networks.tokens import preferring_embeddings, whole_words
 from textattack_pad.runtime.backprop import head_only_view
 from textattack_pad.runtime.classifier import TorchClassifier
@@ -16,6 +17,7 @@ from textattack_pad.runtime.classifier import TorchClassifier
 
 def synonym_hulls(classifier: TorchClassifier) -> Tensor:
     """`[vocabulary, HULL_SIZE]`: the token, its WordNet synonyms with the commonest first, and then `ABSENT`."""
+    family_of(classifier.model.base)  # other families can't be fed mixed embeddings
     thesaurus, tokenizer = load_thesaurus(), classifier.tokenizer
     words = [word for word in whole_words(tokenizer) if word.isalpha() and word.islower() and word not in STOPWORDS]
     pieces = tokenizer([" " + word for word in words], add_special_tokens=False).input_ids

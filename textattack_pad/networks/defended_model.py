@@ -18,6 +18,13 @@ from textattack_pad.storage import checkpoint
 from textattack_pad.storage.fingerprints import BaseReference
 
 
+def load_undefended(name: str | Path) -> tuple[Any, Any]:
+    """A classifier to harden, and its tokenizer."""
+    if checkpoint.is_defended(name):
+        raise ModelError(f"{name} is already defended. Give its base model instead.")
+    return load_base(str(name))
+
+
 class DefendedModel(PlainModel):
     kind: ClassVar[str]
     """Names the class in a saved folder."""
@@ -48,9 +55,7 @@ class DefendedModel(PlainModel):
     def from_base(cls, base: Any, config: PADConfig | None = None, tokenizer: Any = None) -> Self:
         """An untrained defence on `base`: a Hub name, a folder, or a loaded model."""
         if isinstance(base, str | Path):
-            if checkpoint.is_defended(base):
-                raise ModelError(f"{base} is already defended. Give its base model instead.")
-            base, tokenizer = load_base(str(base))
+            base, tokenizer = load_undefended(base)
         return cls(base, tokenizer, config)
 
     @classmethod

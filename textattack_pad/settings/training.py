@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from textattack_pad.errors import SettingError
-from textattack_pad.registry import ATTACKS
+from textattack_pad.settings.attacks import require_attack
 from textattack_pad.settings.common import PADConfig, require_choice, require_range
 
 DIVERSITY_MEASURES = ("det", "logdet")
@@ -53,7 +53,7 @@ class TrainSettings:
                 raise SettingError(f"{name} takes a list. Pass {name}=[{str(value)!r}].")
             object.__setattr__(self, name, tuple(value))
         for attack in self.attacks:
-            require_choice("attack", attack, ATTACKS)
+            require_attack(attack)
         require_choice("diversity measure", self.diversity_measure, DIVERSITY_MEASURES)
         require_range("diversity_weight", self.diversity_weight, 0, 1000)
         require_range("epochs", self.epochs, 1)

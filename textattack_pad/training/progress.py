@@ -1,9 +1,9 @@
 """A training run's state on disk, so that the same command resumes it."""
 
 import json
-import shutil
+import math
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
@@ -11,18 +11,17 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from textattack_pad.defenses.defense import Validation
 from textattack_pad.errors import OutputError
-from textattack_pad.evaluation.journal import JOURNAL_FOLDER
 from textattack_pad.storage.files import staged
 
 PROGRESS_FILE = "progress.safetensors"
+ATTACKED_FILES = "attacked-*.jsonl"
 
 
 @dataclass
 class Progress:
     step: int = 0
-    best: Validation | None = None
+    best_merit: float = -math.inf
     best_step: int = 0
     best_weights: dict[str, Tensor] = field(default_factory=dict)
 
@@ -34,13 +33,12 @@ class ProgressFile:
     """Identifies the model, data and settings, so that another run's state is never taken up."""
 
     def save(self, progress: Progress, weights: dict[str, Tensor], optimizer: torch.optim.Optimizer) -> None:
-        assert progress.best is not None
         rates = [group["lr"] for group in optimizer.param_groups]
         tensors = {f"now/{name}": weight for name, weight in weights.items()}
         tensors |= {f"best/{name}": weight for name, weight in progress.best_weights.items()}
         for index, state in optimizer.state_dict()["state"].items():
             tensors |= {f"{index}/{name}": value for name, value in state.items()}
-        facts = {"step": progress.step, "best_step": progress.best_step, "best": asdict(progress.best), "rates": rates}
+        facts = {"step": progress.step, "best_step": progress.best_step, "merit": progress.best_merit, "rates": rates}
         with staged(self.path) as draft:
             save_file(tensors, draft, metadata={"run": self.run, "progress": json.dumps(facts)})
 
@@ -66,12 +64,12 @@ class ProgressFile:
         facts = json.loads(metadata["progress"])
         for parameter_group, rate in zip(optimizer.param_groups, facts["rates"], strict=True):
             parameter_group["lr"] = rate
-        return Progress(facts["step"], Validation(**facts["best"]), facts["best_step"], best_weights)
+        return Progress(facts["step"], facts["merit"], facts["best_step"], best_weights)
 
 
 def remove_unfinished(folder: Path) -> None:
     """Delete a finished run's own state, and the folder unless it holds anything else."""
-    (folder / PROGRESS_FILE).unlink(missing_ok=True)
-    shutil.rmtree(folder / JOURNAL_FOLDER, ignore_errors=True)
+    for file in (folder / PROGRESS_FILE, *folder.glob(ATTACKED_FILES)):
+        file.unlink(missing_ok=True)
     with suppress(OSError):
         folder.rmdir()

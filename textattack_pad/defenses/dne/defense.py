@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from textattack_pad.data import Examples
-from textattack_pad.defenses.defense import Defense, Step, mean_cross_entropy
+from textattack_pad.defenses.defense import Defense, Step
 from textattack_pad.defenses.dne.model import ABSENT, DNEModel
 from textattack_pad.defenses.hulls import hull_weights, logits_in_hulls, synonym_hulls
 from textattack_pad.runtime.classifier import TorchClassifier
@@ -39,9 +39,7 @@ def drawn_log_weights(hulls: Tensor) -> Tensor:
 
 class DNE(Defense):
     model_class = DNEModel
-    learning_rate = 2e-5
-    epochs = 1
-    min_steps = 100
+    trains_on_synonyms = True
 
     def before_training(self, classifier: TorchClassifier, examples: Examples, held_out: Examples) -> None:
         model: Any = classifier.model
@@ -57,7 +55,7 @@ class DNE(Defense):
         for ascent in range(1 + ASCENT_STEPS):
             with mixed_precision(classifier.device):
                 answers.append(logits_in_hulls(classifier.model.base, inputs, hulls, hull_weights(log_weights, hulls)))
-            losses.append(mean_cross_entropy(answers[-1][None], labels))
+            losses.append(classifier.loss(answers[-1][None], labels))
             if ascent < ASCENT_STEPS:
                 (slope,) = torch.autograd.grad(losses[-1], log_weights, retain_graph=True)
                 direction = F.normalize(slope.flatten(1), dim=1, eps=1e-30).view_as(slope)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from textattack_pad.networks.families import head_of
 from textattack_pad.networks.random_model import Backbone, RandomModel
 from textattack_pad.settings.common import PADConfig
 
@@ -31,6 +32,10 @@ def weighted_by_confidence(probabilities: Tensor) -> Tensor:
     return (weights * probabilities).sum(dim=0) / weights.sum(dim=0)
 
 
+def _pooled(logits: Tensor) -> Tensor:
+    return weighted_by_confidence(logits.softmax(dim=-1)).clamp_min(1e-30).log()
+
+
 class DNEModel(RandomModel):
     kind = "dne"
     retrains = True
@@ -48,7 +53,11 @@ class DNEModel(RandomModel):
         copies = {name: x.repeat_interleave(weights.shape[1], dim=0) for name, x in inputs.items()}
         embeddings = mixed_embeddings(table, self.hulls[copies["input_ids"]], weights.flatten(0, 1).to(table.dtype))
         answers = backbone(copies | {"inputs_embeds": embeddings})[1].unflatten(0, weights.shape[:2])
-        return weighted_by_confidence(answers.transpose(0, 1).softmax(dim=-1)).clamp_min(1e-30).log()
+        draws = answers.transpose(0, 1)
+        if not head_of(self.base).independent:
+            return _pooled(draws)
+        against_zero = _pooled(torch.stack([torch.zeros_like(draws), draws], dim=-1))  # each sigmoid as two classes
+        return against_zero[..., 1] - against_zero[..., 0]
 
     def mixing_weights(self, inputs: Mapping[str, Tensor], draw: int | None) -> Tensor:
         """`[DRAWS, texts, L, HULL_SIZE]`. Normalised exponentials are Dirichlet with concentration 1."""

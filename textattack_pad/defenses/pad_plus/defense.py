@@ -1,131 +1,137 @@
-"""PAD with two more parts: the input is repaired, and shared low-rank deltas learn from worst-case substitutions."""
+"""PAD with three more parts: an input repair, low-rank deltas that learn from attacked rows, and a word scorer."""
 
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from textattack_pad.data import Examples
-from textattack_pad.defenses.defense import Step, Validation, mean_cross_entropy
+from textattack_pad.data import Examples, Source
+from textattack_pad.defenses.defense import Step
 from textattack_pad.defenses.pad.defense import PAD
+from textattack_pad.defenses.pad.model import PADEnsemble
+from textattack_pad.defenses.pad_plus import guards
+from textattack_pad.defenses.pad_plus.filler import Filler
+from textattack_pad.defenses.pad_plus.remarks import repair_remarks
 from textattack_pad.defenses.pad_plus.substitutions import Substituter
+from textattack_pad.defenses.yardstick import Yardstick
 from textattack_pad.errors import ResourceError
+from textattack_pad.lexicon.synonym_lists import Synonyms, merged, read_synonyms
+from textattack_pad.lexicon.synonym_table import wordnet_synonyms
 from textattack_pad.lexicon.synonyms import load_thesaurus
+from textattack_pad.networks.defended_model import load_undefended
 from textattack_pad.networks.tokens import whole_words
 from textattack_pad.repair import Repairer
+from textattack_pad.runtime import fast
+from textattack_pad.runtime.backprop import run_members
 from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.runtime.kernels import mixed_precision
+from textattack_pad.settings.common import PADConfig
 from textattack_pad.text import Text, fields
 
 LOG = logging.getLogger(__name__)
 
-CLEAN_TOLERANCE = 0.01
-"""The clean accuracy that a part may cost before it is dropped."""
+ADAPTER_RANK = 16
 ADVERSARIAL_WEIGHT = 0.5
-_REPAIR_CHECK_ROWS = 2000
-_DIVERSITY_ROWS = 4
-_STRENGTHS = [*((share, 1.0) for share in (1.0, 0.9, 0.8, 0.7, 0.6, 0.45, 0.3)), (0.6, 0.6), (0.3, 0.3), (0.0, 0.0)]
-"""Of the deltas and of the plugins. At the last, each member is the base."""
+FILLER_WEIGHT = 0.15
+_DIVERSITY_ROWS = 2
 
 
 class PADPlus(PAD):
-    learning_rate = 1e-3
-    epochs = 3
+    learning_rate = 1.5e-3
     min_steps = 30
-    adapter_rank = 16
+    takes = ("synonyms", "protect")
+
+    def build(self, model: str, dataset: Source) -> tuple[TorchClassifier, Examples]:
+        """By default the plugins go in the last layer, where the members share nearly all of their work."""
+        settings, self._synonyms = self.settings, read_synonyms(self.settings.synonyms)
+        base, tokenizer = load_undefended(model)
+        layer = getattr(base.config, "num_hidden_layers", 1) - 1 if settings.layer is None else settings.layer
+        config = PADConfig(settings.members, layer, settings.max_length, ADAPTER_RANK)
+        classifier = self.served(PADEnsemble(base, tokenizer, config)).single_label()
+        return classifier, classifier.read_examples(dataset)
 
     def before_training(self, classifier: TorchClassifier, examples: Examples, held_out: Examples) -> None:
+        settings = self.settings
         try:
             thesaurus = load_thesaurus()
+            self._synonyms = merged([self._synonyms, wordnet_synonyms()]) if self._synonyms else wordnet_synonyms()
         except ResourceError as error:
             thesaurus = None
-            LOG.warning("Training on typos only, not on synonyms. %s", error)
-        texts = (part for text in examples.texts for part in fields(text))
-        vocabulary = whole_words(classifier.tokenizer)
-        repairer = Repairer.fit(texts, vocabulary)
-        harmless = _harmless_parts(repairer, classifier, examples, held_out)
-        classifier.serving = replace(classifier.serving, repairer=harmless)
-        self._substitute = Substituter(classifier, thesaurus, harmless or repairer)
+            LOG.warning("Training on typos only, and on any synonyms that you gave. %s", error)
+        texts = (" ".join(fields(text)) for text in examples.texts)  # a pair is one row, for the privacy rule
+        parts = {"fold": settings.fold, "spelling": settings.spelling}
+        fitted = Repairer.fit(texts, whole_words(classifier.tokenizer), settings.protect, **parts)
+        repairer = guards.harmless_repair(fitted, classifier, [held_out, examples], settings.max_clean_loss)
+        classifier.serving = replace(classifier.serving, repairer=repairer, windows=True)
+        if repairer:
+            self.tell(repair_remarks(classifier, examples))
+        self._substitute = Substituter(classifier, examples, self._synonyms, thesaurus, fitted)
+        self._filler = Filler(classifier, examples)
+
+    def synonyms(self) -> Synonyms:
+        return self._synonyms
 
     def step(self, classifier: TorchClassifier, texts: Sequence[Text], labels: Tensor) -> Step:
-        """One member, chosen at random, learns from the clean rows and from their worst substitutions."""
+        """The members learn from the clean rows, from their worst substitutions, and from a few rows among filler."""
         chance, model = random.Random(int(torch.randint(2**31, ()))), classifier.model
-        member = chance.choice(self.members(classifier))
-        weights = [weight for weight in model.parameters() if weight.requires_grad]
-        texts = classifier.prepare(texts)
-        inputs = classifier.encoder.pad(classifier.encoder.rows(texts), classifier.device)
-        few = {name: rows[:_DIVERSITY_ROWS] for name, rows in inputs.items()}
+        members = self.members(classifier)
+        if not (fast.covers(model.base) and model.config.layer == model.base.config.num_hidden_layers - 1):
+            members = [chance.choice(members)]  # each would cost a pass of its own
 
-        # One backward pass over the clean rows serves both to learn from them and to choose the substitutions.
-        embed = member.get_input_embeddings()
-        embeddings = embed(inputs.pop("input_ids"))
-        with mixed_precision(classifier.device):
-            logits = member(inputs_embeds=embeddings, **inputs).logits[None]
-        clean = mean_cross_entropy(logits, labels)
-        slope, *gradients = torch.autograd.grad(clean, [embeddings, *weights], materialize_grads=True)
-        linear = torch.stack([(w * gradient).sum() for w, gradient in zip(weights, gradients, strict=True)]).sum()
-        clean = clean.detach() + linear - linear.detach()  # the same value and gradient, without a second pass
+        def logits_of(inputs: Mapping[str, Tensor]) -> Tensor:
+            with mixed_precision(classifier.device):
+                return run_members(model, members, inputs).logits
 
-        attacked = classifier.encode(self._substitute(texts, embeddings, slope, embed, chance))
-        with mixed_precision(classifier.device):
-            adversarial = mean_cross_entropy(member(**attacked).logits[None], labels)
-        reward, volume = self.diversity_reward(model.member_attention(few), few["attention_mask"])
-        cross_entropy = torch.lerp(clean, adversarial, ADVERSARIAL_WEIGHT)
-        return Step(cross_entropy - reward, logits, cross_entropy.item(), volume)
+        prepared, embed = classifier.prepare(texts), members[0].get_input_embeddings()
+        inputs = classifier.encoder.pad(classifier.encoder.rows(prepared), classifier.device)
+        embeddings = embed(inputs["input_ids"])
+        logits = logits_of(inputs | {"inputs_embeds": embeddings})
+        clean = classifier.loss(logits, labels) + self.other_labels.drift(logits, texts)
+        clean, slope = _with_slope(clean, embeddings, [weight for weight in model.parameters() if weight.requires_grad])
 
-    def merit(self, validation: Validation) -> float:
-        """The last checkpoint is kept: clean accuracy would favour the least hardened. `after_training` guards it."""
+        attacked = self._substitute(prepared, labels.tolist(), embeddings, slope, embed, chance)
+        logits = logits_of(classifier.encode(attacked))
+        cross_entropy = torch.lerp(clean, classifier.loss(logits, labels), ADVERSARIAL_WEIGHT)
+        padded = self._filler_loss(classifier, logits_of, texts, labels, chance)
+
+        few = classifier.encode(texts[:_DIVERSITY_ROWS])
+        reward, volume = self.diversity_reward(self.attention(classifier, few), few["attention_mask"])
+        return Step(cross_entropy + FILLER_WEIGHT * padded - reward, logits, cross_entropy.item(), volume)
+
+    def _filler_loss(
+        self, classifier: TorchClassifier, logits_of: Callable, texts: Sequence[Text], labels: Tensor, chance: Any
+    ) -> Tensor | float:
+        """A row keeps its label among filler. Filler alone should say no more than how common each class is."""
+        rows, padded = self._filler.around(texts, labels.tolist(), chance)
+        if not rows:
+            return 0.0
+        logits = logits_of(classifier.encode([*padded, self._filler.alone(chance)]))
+        kept = classifier.loss(logits[:, :-1], labels[rows])
+        alone = classifier.loss(logits[:, -1:].expand(-1, len(labels), -1), labels)
+        drift = self.other_labels.drift(logits[:, :-1], [texts[row] for row in rows])
+        return (len(rows) * (kept + drift) + alone) / (len(rows) + 1)
+
+    def merit(self, classifier: TorchClassifier, held_out: Examples) -> float:
+        """The last checkpoint is kept: clean accuracy would favour the least hardened. `finished` guards it."""
         return 0.0
 
-    def after_training(self, classifier: TorchClassifier, held_out: Examples) -> None:
-        """Weaken the shared deltas, and if need be the plugins, until clean accuracy is back within the tolerance."""
-        before, model = _right(classifier.undefended(), held_out), classifier.model
-        deltas = [delta.get_parameter("up") for delta in model.get_submodule("adapter").children()]
-        parts = [deltas, list(model.get_submodule("plugins").parameters())]
-        trained = [[weight.detach().clone() for weight in part] for part in parts]
-        for strengths in _STRENGTHS:
-            for strength, part, full in zip(strengths, parts, trained, strict=True):
-                for weight, values in zip(part, full, strict=True):
-                    weight.detach().copy_(strength * values)
-            if _is_harmless(before, _right(classifier, held_out), len(held_out)):
-                break
-        if strengths != _STRENGTHS[0]:
-            LOG.warning(
-                "Training cost clean accuracy, so the deltas are kept at %.0f%% strength and the plugins at %.0f%%.",
-                *(100 * strength for strength in strengths),
-            )
+    def finished(self, classifier: TorchClassifier, examples: Examples, yardstick: Yardstick) -> TorchClassifier:
+        strengths, verdict = guards.weaken_to_budget(classifier, yardstick, self.settings.max_clean_loss)
+        self.findings["strengths"] = strengths._asdict()
+        return classifier.with_serving(replace(classifier.serving, calibration=verdict.calibration))
 
 
-def _right(classifier: TorchClassifier, examples: Examples) -> set[int]:
-    guesses = classifier.predict(examples.texts)
-    return {row for row, label in enumerate(examples.labels) if guesses[row] == label}
+def _with_slope(loss: Tensor, embeddings: Tensor, weights: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    """A stand-in for `loss`, and the gradient of `loss` at `embeddings`, from one backward pass.
 
-
-def _is_harmless(right_before: set[int], right_after: set[int], rows: int) -> bool:
-    """Whether the rows lost are within the tolerance, give or take one standard error."""
-    return len(right_before) - len(right_after) - len(right_before ^ right_after) ** 0.5 <= CLEAN_TOLERANCE * rows
-
-
-def _harmless_parts(repairer: Repairer, classifier: TorchClassifier, *sets: Examples) -> Repairer | None:
-    """The repair, less any part that costs the base clean accuracy on the user's rows."""
-    texts = [text for examples in sets for text in examples.texts[:_REPAIR_CHECK_ROWS]]
-    labels = [label for examples in sets for label in examples.labels[:_REPAIR_CHECK_ROWS]]
-    base, repaired = classifier.undefended(), classifier.undefended()
-    candidates = {"Spelling repair": repairer, "Character folding": repairer.with_parts(spelling=False)}
-    for part, candidate in candidates.items():
-        repaired.serving = replace(repaired.serving, repairer=candidate)
-        changed = [index for index, text in enumerate(repaired.prepare(texts)) if text != texts[index]]
-        before, after = (
-            sum(
-                guess == labels[index]
-                for index, guess in zip(changed, model.predict(texts[i] for i in changed), strict=True)
-            )
-            for model in (base, repaired)
-        )
-        if before - after <= max(1, CLEAN_TOLERANCE / 2 * len(texts)):
-            return candidate
-        LOG.warning("%s costs clean accuracy on your data, so it is left out.", part)
-    return None
+    That pass uses up the graph, but it also yields each weight's gradient g. The gradient of `sum(weight * g)` is g
+    again, so the loop can call `backward` on that sum and get the same result as from `loss`, without a second pass
+    through the network. Adding and subtracting constants then gives the sum the value of `loss`.
+    """
+    slope, *gradients = torch.autograd.grad(loss, [embeddings, *weights], materialize_grads=True)
+    replay = torch.stack([(weight * g).sum() for weight, g in zip(weights, gradients, strict=True)]).sum()
+    return replay - replay.detach() + loss.detach(), slope

@@ -1,0 +1,97 @@
+"""The rows on which a hardened model is calibrated, and on which its clean loss against the base is judged."""
+
+import random
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from textattack_pad.data import Examples
+from textattack_pad.defenses.calibration import fitted_scale, matching_bias
+from textattack_pad.defenses.figures import class_losses, errors_by_chance
+from textattack_pad.models.classifier import Classifier
+from textattack_pad.models.serving import Calibration
+from textattack_pad.text import Text, fields, from_fields
+
+MAX_ROWS = 5000
+DROPPED_SHARE = 0.2
+_COPIES = 2
+_BIAS_SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
+
+
+class Verdict(NamedTuple):
+    loss: float
+    """Points lost against the base, in accuracy or in some class's recall or precision, whichever are the most."""
+    accuracy_loss: float
+    calibration: Calibration
+    """What the losses were measured with."""
+
+
+class Yardstick:
+    """Labelled rows that are new to the base and to the hardened model, with the base's answers."""
+
+    def __init__(self, base: Classifier, examples: Examples) -> None:
+        self.base = base
+        self.examples = examples if len(examples) <= MAX_ROWS else examples.sample(MAX_ROWS, 0)
+        self.texts, self.labels = self.examples.texts, np.array(self.examples.labels)
+        self.base_answers = base.predict(self.texts)
+        self._network = ("", np.empty(0))
+
+    @classmethod
+    def on_training_rows(cls, base: Classifier, held_out: Examples) -> "Yardstick":
+        """Stand-ins for new rows, made from rows that the hardening leaves out but that the base may have memorised.
+
+        On those, the base is never wrong, so that every changed answer would count as a loss and none as a gain.
+        Leaving out some words spoils its memory, while the rows stay on the subject and mostly keep their labels.
+        """
+        chance, copies = random.Random(0), held_out.take([*range(len(held_out))] * _COPIES)
+        return cls(base, replace(copies, texts=[_thinned(text, chance) for text in copies.texts]))
+
+    def logits(self, classifier: Classifier) -> np.ndarray:
+        """The network's own `[members, texts, classes]`, behind its repair. The last network's are remembered."""
+        bare = classifier.with_serving(replace(classifier.serving, scorer=None, calibration=Calibration()))
+        if (identity := bare.identity()) != self._network[0]:
+            self._network = identity, bare.decision_parts(self.texts, "fp32").network_logits
+        return self._network[1]
+
+    def answers(self, classifier: Classifier) -> list[int]:
+        """`classifier.predict(self.texts)`, without running the network again."""
+        logits, serving = self.logits(classifier), classifier.serving
+        mixed = serving.scorer.mix(serving.scorer.scores(self.texts), logits) if serving.scorer else logits
+        return self._decide(mixed, serving.calibration)
+
+    def judge(self, logits: np.ndarray) -> Verdict:
+        """Calibrate logits `[members, texts, classes]`, and measure what they then lose.
+
+        Hardening tends to shift answers away from a rare class. A bias shifts them back toward the base's share of
+        each class, as far as that lessens the loss.
+        """
+        scale = fitted_scale(logits, self.labels)
+        bias = matching_bias(scale * logits, self.base.rule, self._base_counts)
+        biases = dict.fromkeys(tuple((share * bias).tolist()) for share in _BIAS_SHARES)
+        verdicts = [self._verdict(logits, Calibration(scale, own if any(own) else ())) for own in biases]
+        return min(verdicts, key=lambda verdict: verdict.loss)
+
+    def losses(self, answers: list[int], errors: float) -> np.ndarray:
+        """`class_losses` against the base."""
+        return class_losses(self.base_answers, answers, self.examples.labels, len(self._base_counts), errors)
+
+    def _verdict(self, logits: np.ndarray, calibration: Calibration) -> Verdict:
+        answers = self._decide(logits, calibration)
+        lost_rows = (self.labels == self.base_answers).sum() - (self.labels == answers).sum()
+        accuracy_loss = float(100 * lost_rows / len(answers))
+        by_class = self.losses(answers, errors_by_chance(len(self._base_counts)))
+        return Verdict(max(0.0, accuracy_loss, round(float(by_class.max()), 9)), accuracy_loss, calibration)
+
+    def _decide(self, logits: np.ndarray, calibration: Calibration) -> list[int]:
+        return self.base.rule.decide(self.base.rule.decision_logits(calibration(logits)))
+
+    @cached_property
+    def _base_counts(self) -> np.ndarray:
+        return np.bincount(self.base_answers, minlength=len(self.base.label_names))
+
+
+def _thinned(text: Text, chance: random.Random) -> Text:
+    kept = ([word for word in field.split() if chance.random() >= DROPPED_SHARE] for field in fields(text))
+    return from_fields([" ".join(words) or field for words, field in zip(kept, fields(text), strict=True)])
