@@ -8,9 +8,12 @@ from hypothesis import strategies as st
 
 from tests.tiny import FAMILIES, TEXTS, tiny_classifier
 from textattack_pad import PADEnsemble, PADError, PADModelWrapper, PADTrainer, load, train
-from textattack_pad.data import read_examples
+from textattack_pad.data import Examples, read_examples
+from textattack_pad.defenses.none import FineTuning
 from textattack_pad.host import textattack
 from textattack_pad.training.batches import shuffled_batches
+from textattack_pad.training.loop import Loop
+from textattack_pad.training.rows import split_rows
 from textattack_pad.wrappers import textattack_dataset
 
 
@@ -48,29 +51,58 @@ def test_none_makes_a_classifier_from_an_encoder(reviews, tmp_path):
     model, tokenizer = tiny_classifier(labels="abc")
     model.base_model.save_pretrained(tmp_path / "encoder")
     tokenizer.save_pretrained(tmp_path / "encoder")
-    result = train(tmp_path / "encoder", reviews, tmp_path / "out", defense="none", epochs=25, learning_rate=3e-3)
+    options = {"defense": "none", "epochs": 25, "learning_rate": 3e-3, "catch": "negative", "threshold": 0.4}
+    result = train(tmp_path / "encoder", reviews, tmp_path / "out", **options)
     assert result.accuracy == 1 and result.base_accuracy is None
     assert transformers.AutoConfig.from_pretrained(tmp_path / "out").id2label == {0: "negative", 1: "positive"}
+    train(tmp_path / "out", reviews, tmp_path / "hardened", defense="pad", epochs=1, diversity_weight=0)
+    for folder in ("out", "hardened"):
+        serving = load(tmp_path / folder).serving
+        assert (serving.catch, serving.threshold) == ("negative", {"negative": 0.4})
 
 
-def test_the_best_checkpoint_is_kept(tiny_base, reviews, tmp_path, monkeypatch):
-    scores, seen = iter([0.1, 0.9, 0.2, 0.3, 0.9]), []
+def test_the_best_checkpoint_is_kept(trained_base, reviews, tmp_path, monkeypatch):
+    scores, seen = iter([0.1, 0.9, 0.2, 0.3]), []
 
-    def scripted_accuracy(classifier, texts, labels):
+    def scripted_merit(defense, classifier, held_out):
         seen.append(classifier.member_logits(TEXTS))
         return next(scores)
 
-    monkeypatch.setattr("textattack_pad.defenses.defense.accuracy", scripted_accuracy)
-    train(tiny_base, reviews, tmp_path, defense="none", epochs=4, learning_rate=1e-3)
+    monkeypatch.setattr(FineTuning, "merit", scripted_merit)
+    train(trained_base, reviews, tmp_path, defense="none", epochs=1, batch_size=36, learning_rate=1e-3)
     assert not torch.allclose(seen[1], seen[3])
     torch.testing.assert_close(load(tmp_path).member_logits(TEXTS), seen[1])
+
+
+def test_a_subclass_of_the_trainer_is_asked_through_textattacks_hooks(tiny_base):
+    class Frozen(PADTrainer):
+        def training_step(self, model, tokenizer, batch):
+            loss, predictions, labels = super().training_step(model, tokenizer, batch)
+            shapes.append((predictions.shape, labels.shape))
+            return 0 * loss, predictions, labels
+
+    ensemble, shapes = PADEnsemble.from_base(tiny_base), []
+    before = ensemble.identity()
+    rows = textattack.datasets.Dataset([("good", 1), ("dull", 0)] * 5)
+    arguments = textattack.TrainingArgs(num_epochs=1, weight_decay=0.0)
+    Frozen(PADModelWrapper(ensemble), train_dataset=rows, training_args=arguments, diversity_weight=0).fit()
+    assert sorted(shapes) == [((1,), (1,)), ((8,), (8,))] and ensemble.identity() == before
+
+
+@given(st.lists(st.integers(0, 3), min_size=2, max_size=300), st.integers(0, 9))
+def test_the_validation_rows_have_each_classes_share(labels, seed):
+    examples = Examples([str(row) for row in range(len(labels))], labels, tuple("abcd"))
+    rest, held_out = split_rows(examples, seed)
+    assert sorted(rest.rows + held_out.rows) == examples.rows and len(held_out) == -(-len(labels) // 10)
+    for label in range(4):
+        assert abs(held_out.labels.count(label) - labels.count(label) * len(held_out) / len(labels)) <= 1
 
 
 @pytest.mark.parametrize("defense", ["pad", "pad-plus", "shield", "none"])
 def test_an_interrupted_run_resumes_to_the_same_weights(defense, trained_base, reviews, tmp_path, monkeypatch):
     options = {"defense": defense, "epochs": 2}
     train(trained_base, reviews, tmp_path / "straight", **options)
-    real_step, calls = PADTrainer.training_step, []
+    real_step, calls = Loop.loss, []
 
     def interrupted(*arguments):
         calls.append(None)
@@ -78,14 +110,14 @@ def test_an_interrupted_run_resumes_to_the_same_weights(defense, trained_base, r
             raise KeyboardInterrupt
         return real_step(*arguments)
 
-    monkeypatch.setattr(PADTrainer, "training_step", interrupted)
+    monkeypatch.setattr(Loop, "loss", interrupted)
     with pytest.raises(KeyboardInterrupt):
         train(trained_base, reviews, tmp_path / "resumed", **options)
     with pytest.raises(PADError, match="unfinished run"):
         train(trained_base, reviews, tmp_path / "resumed", seed=1, **options)
     train(trained_base, reviews, tmp_path / "resumed", **options)
     assert len(calls) == 8 + 4
-    assert load(tmp_path / "resumed").model.identity() == load(tmp_path / "straight").model.identity()
+    assert load(tmp_path / "resumed").identity() == load(tmp_path / "straight").identity()
     assert {path.name for path in tmp_path.iterdir()} == {"straight", "resumed"}
 
 

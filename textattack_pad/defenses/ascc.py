@@ -40,6 +40,7 @@ class ASCC(Defense):
     learning_rate = 2e-5
     epochs = 1
     min_steps = 100
+    trains_on_synonyms = True
 
     def before_training(self, classifier: TorchClassifier, examples: Examples, held_out: Examples) -> None:
         self.hulls = synonym_hulls(classifier)

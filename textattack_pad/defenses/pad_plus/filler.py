@@ -9,7 +9,7 @@ from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.text import Text
 
 WORDS_PER_STEP = 200
-_FEWEST_WORDS = 5
+_FEWEST_WORDS, _MOST_WORDS = 5, 150
 _TOKENS_PER_WORD = 1.3
 
 _WORDS = {
@@ -49,7 +49,7 @@ class Filler:
 
     def __init__(self, classifier: TorchClassifier, examples: Examples) -> None:
         self._catch = classifier.catch
-        self._most_words = classifier.max_length / _TOKENS_PER_WORD
+        self._readable_words = classifier.max_length / _TOKENS_PER_WORD
         self._harmless: dict[int, list[str]] = {}
         for text, label in zip(examples.texts, examples.labels, strict=True):
             if self._catch not in (None, label) and isinstance(text, str) and text.strip():
@@ -62,7 +62,7 @@ class Filler:
 
         Pairs get none, since added text changes what one text says about the other.
         """
-        words = round(math.exp(chance.uniform(math.log(_FEWEST_WORDS), math.log(self._most_words))))
+        words = round(math.exp(chance.uniform(math.log(_FEWEST_WORDS), math.log(_MOST_WORDS))))
         caught_first = chance.random() < 0.5
         order = chance.sample(range(len(texts)), len(texts))
         rows, padded, left = [], [], WORDS_PER_STEP
@@ -71,7 +71,7 @@ class Filler:
             if not isinstance(text, str) or left < words / 2 * bool(rows):
                 break
             own = len(text.split())
-            if (room := min(words, int(self._most_words) - own)) > 0:
+            if (room := min(words, int(self._readable_words) - own)) > 0:
                 before = chance.choice([0, room, chance.randrange(room + 1)])
                 source = self._source(labels[row], chance)
                 sides = [_drawn(source, count, chance) for count in (before, room - before)]
