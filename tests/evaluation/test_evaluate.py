@@ -1,167 +1,167 @@
+"""Views, transfers and the worst case, on our own models."""
+
 import json
 from dataclasses import replace
 
 import pytest
 
-from tests.browser import chromium, open_page, texts
-from textattack_pad import PADError, PADModelWrapper, evaluate, load
-from textattack_pad.data import read_examples
-from textattack_pad.evaluation.attempts import Assault
-from textattack_pad.evaluation.subjects import Subject
-
-QUICK = {"attacks": ["deepwordbug", "viper"], "num_examples": 6, "min_similarity": -1}
+from tests.evaluation.toys import QUICK, ROWS, WEIGHTS, adder, examples, result, with_synonyms
+from textattack_pad import PADModelWrapper, evaluate, load, train
+from textattack_pad.data import Examples
+from textattack_pad.evaluation.searches import Searcher
+from textattack_pad.runtime.classifier import TorchClassifier
 
 
-def examples(folder):
-    return [json.loads(line) for line in (folder / "examples.jsonl").read_text().splitlines()]
-
-
-def test_an_ensemble_brings_its_base_and_every_success_is_real(trained_pad, trained_base, reviews, tmp_path):
+def test_an_ensemble_brings_its_base_and_the_figures_follow_from_real_successes(
+    trained_pad, trained_base, reviews, tmp_path
+):
     evaluation = evaluate([trained_pad], reviews, tmp_path, **QUICK)
-    summary = json.loads((tmp_path / "summary.json").read_text())
-    models = (str(trained_base), str(trained_pad))
+    summary, lines = json.loads((tmp_path / "summary.json").read_text()), examples(tmp_path)
+    folders = {folder.name: folder for folder in (trained_base, trained_pad)}
     assert [(r["attack"], r["model"]) for r in summary["results"]] == [
-        (attack, model) for attack in ("deepwordbug", "viper", "all") for model in models
+        (attack, model) for attack in ("deepwordbug", "viper", "all") for model in folders
     ]
-    assert set(evaluation.results[0].views) == {"deployed", "adaptive", "label-only"}
+    assert set(evaluation.results[0].views) == {"deployed", "adaptive", "label-only", "transfer"}
     assert set(evaluation.results[1].views) == {"deployed", "adaptive", "transfer"}
-    for result in evaluation.results:
-        assert result.robust_accuracy <= min(view.robust_accuracy for view in result.views.values())
-        assert result.robust_accuracy == pytest.approx(result.clean_accuracy * (1 - result.success_rate))
-    successes = [line for line in examples(tmp_path) if line["outcome"] == "success"]
-    assert {line["view"] for line in successes} >= {"adaptive", "transfer"}
-    for model in models:
-        own = [line for line in successes if line["model"] == model]
-        assert load(model).predict([line["adversarial"] for line in own]) == [1 - line["label"] for line in own]
-    run = summary["run"]
-    assert len(run["rows"]) == 6 and set(run["models"]) == set(models) and "torch" in run["versions"]
-    assert {"seed", "data", "max_words", "max_length", "similarity_model"} <= run["settings"].keys()
+    assert {line["view"] for line in lines if line["outcome"] == "success"} >= {"adaptive", "transfer"}
+    for found in evaluation.results:
+        own = [line for line in lines if line["model"] == found.model and found.attack in ("all", line["attack"])]
+        labels = load(folders[found.model]).predict([line["adversarial"] or line["original"] for line in own])
+        wrong = {line["row"] for line, label in zip(own, labels, strict=True) if label != line["label"]}
+        assert found.robust_accuracy == (6 - len(wrong)) / 6
+    assert len(summary["run"]["rows"]) == 6 and "torch" in summary["run"]["versions"]
+    assert {"seed", "data", "max_words", "max_length", "similarity_model"} <= summary["run"]["settings"].keys()
 
 
-@pytest.mark.real
-def test_hidden_scores_gain_nothing_and_are_flagged(tmp_path):
-    name = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-    base, sharpened = load(name), load(name)
-    for weight in sharpened.model.base.classifier.parameters():
-        weight.data = weight.data * 2**16
-    models = {"base": base, "labels": PADModelWrapper(base, scores="labels"), "sharpened": sharpened}
-    evaluation = evaluate(models, "sample:test", tmp_path, attacks=["deepwordbug"], num_examples=10)
-    plain, *hidden = evaluation.results
-    assert not plain.masking and plain.views["label-only"].robust_accuracy > plain.robust_accuracy
-    for result in hidden:
-        assert result.views["deployed"].robust_accuracy > plain.views["deployed"].robust_accuracy
-        assert result.robust_accuracy <= plain.robust_accuracy and result.masking
-        assert any(line.startswith(result.model) and "only masking" in line for line in evaluation.findings)
-    assert "only masking" in (tmp_path / "report.html").read_text()
+def test_views_share_the_networks_answers(trained_base, reviews, tmp_path, monkeypatch):
+    asked, real = [], TorchClassifier.network_logits
+    monkeypatch.setattr(
+        TorchClassifier, "network_logits", lambda *a: (a[2] == "auto" and asked.extend(a[1])) or real(*a)
+    )
+    options = QUICK | {"attacks": "deepwordbug", "num_examples": 1, "clean_examples": 1}
+    views = evaluate(trained_base, reviews, tmp_path, **options).results[0].views
+    assert len(asked) - 1 == len(set(asked)) < sum(view.mean_queries for view in views.values()) - 5
 
 
-def test_stop_and_resume_equals_a_straight_run(trained_pad, reviews, tmp_path, monkeypatch):
-    evaluate(trained_pad, reviews, tmp_path / "straight", **QUICK)
-    real_attempts, calls = Assault.attempts, []
-
-    def interrupted(*arguments):
-        calls.append(None)
-        if len(calls) == 10:
-            raise KeyboardInterrupt
-        return real_attempts(*arguments)
-
-    monkeypatch.setattr(Assault, "attempts", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        evaluate(trained_pad, reviews, tmp_path / "resumed", **QUICK)
-    with next((tmp_path / "resumed").glob("*/*.jsonl")).open("a") as journal:
-        journal.write('[{"model": "torn')
-    evaluate(trained_pad, reviews, tmp_path / "resumed", **QUICK)
-    assert len(calls) == 6 * 2 * 2 + 1
-    for name in ("examples.jsonl", "summary.json"):
-        assert (tmp_path / "resumed" / name).read_text() == (tmp_path / "straight" / name).read_text()
-
-
-def test_worst_case_only_gives_the_same_headline_and_can_be_completed(trained_pad, reviews, tmp_path):
-    full = evaluate(trained_pad, reviews, tmp_path / "full", **QUICK)
+def test_worst_case_only_gives_the_same_headline_with_fewer_searches(trained_pad, reviews, tmp_path, monkeypatch):
+    calls, real = [], Searcher._run
+    monkeypatch.setattr(Searcher, "_run", lambda *arguments: calls.append(None) or real(*arguments))
     short = evaluate(trained_pad, reviews, tmp_path / "short", worst_case_only=True, **QUICK)
+    few = len(calls)
+    full = evaluate(trained_pad, reviews, tmp_path / "full", **QUICK)
     assert [(r.robust_accuracy, r.p_value) for r in short.results] == [
         (r.robust_accuracy, r.p_value) for r in full.results
     ]
-    assert len(examples(tmp_path / "short")) < len(examples(tmp_path / "full"))
-    assert "deployed" not in short.results[1].views
+    assert few < len(calls) - few and "deployed" not in short.results[1].views
+    assert (short.run["settings"]["worst_case_only"], full.run["settings"]["worst_case_only"]) == (True, False)
     assert evaluate(trained_pad, reviews, tmp_path / "short", **QUICK) == full
 
 
-def test_the_report_shows_changes_and_keeps_markup_as_text(trained_base, reviews, tmp_path):
-    markup = "<script>document.title='run'</script><img src=x>"
-    rows = read_examples(reviews).sample(3, 0)
-    rows = replace(rows, texts=[f"{text} {markup}" for text in rows.texts])
-    classifier = load(trained_base, max_length=13)  # the markup lies past the cut, so it is never edited
-    evaluate({"<b>mine": classifier}, rows, tmp_path, **QUICK)
-    with chromium() as browser:
-        open_page(browser, tmp_path / "report.html")
-        assert browser.title == "Robustness report" and "<b>mine" in texts(browser, ".headline td")
-        assert texts(browser, "ins") and any(markup in text for text in texts(browser, ".example p"))
+@pytest.mark.parametrize("worst_case_only", [False, True])
+@pytest.mark.parametrize("order", [("steep", "flat"), ("flat", "steep")])
+def test_examples_transfer_both_ways(tmp_path, order, worst_case_only):
+    """Two swaps together fool both models, but only one model's scores lead a search there."""
 
+    def flat(texts):
+        return adder()(["awful" if "nice" in text and "super" in text else "good" for text in texts])
 
-def test_a_changed_model_or_setting_and_a_foreign_folder_are_refused(trained_pad, trained_base, reviews, tmp_path):
-    evaluate({"mine": trained_base}, reviews, tmp_path / "out", **QUICK)
-    with pytest.raises(PADError, match="different model mine"):
-        evaluate({"mine": trained_pad}, reviews, tmp_path / "out", **QUICK)
-    with pytest.raises(PADError, match="different max_words"):
-        evaluate({"mine": trained_base}, reviews, tmp_path / "out", max_words=0.5, **QUICK)
-    with pytest.raises(PADError, match="other work"):
-        evaluate(trained_base, reviews, tmp_path, **QUICK)
-
-
-@pytest.mark.parametrize("pattern", ["run.json", "*.jsonl"])
-@pytest.mark.parametrize("content", ['{"format_ver\n', "[]\n", '[{"model": 1}]\n'])
-def test_a_damaged_journal_is_named_and_the_report_is_kept(trained_base, reviews, tmp_path, pattern, content):
-    options = QUICK | {"num_examples": 1}
-    evaluate(trained_base, reviews, tmp_path, **options)
-    before, damaged = examples(tmp_path), next((tmp_path / "attack-journal").glob(pattern))
-    damaged.write_text(content)
-    with pytest.raises(PADError, match=f"{damaged.name} is missing or damaged"):
-        evaluate(trained_base, reviews, tmp_path, **options)
-    assert examples(tmp_path) == before
-
-
-def test_attempts_without_their_conditions_are_not_taken_up(trained_base, reviews, tmp_path):
-    evaluate(trained_base, reviews, tmp_path, **QUICK)
-    (tmp_path / "attack-journal" / "run.json").unlink()
-    with pytest.raises(PADError, match="is missing or damaged"):
-        evaluate(trained_base, reviews, tmp_path, max_words=0.5, **QUICK)
+    models = {"steep": adder({"good": 1, "great": 1, "nice": -0.3, "super": -0.3}), "flat": flat}
+    rows = Examples(["a good plot and a great cast in it"], [1], ("negative", "positive"))
+    options = with_synonyms(tmp_path, good=["nice"], great=["super"]) | {"worst_case_only": worst_case_only}
+    assert evaluate(flat, rows, tmp_path / "alone", **options).results[0].robust_accuracy == 1
+    together = evaluate({name: models[name] for name in order}, rows, tmp_path / "out", **options)
+    assert [found.robust_accuracy for found in together.results] == [0, 0]
 
 
 @pytest.mark.parametrize("budget", [1, 2])
-def test_a_spent_budget_is_no_win(trained_base, reviews, tmp_path, budget):
-    evaluation = evaluate(trained_base, reviews, tmp_path, **QUICK | {"attacks": ["deepwordbug"]}, query_budget=budget)
-    (result,) = evaluation.results
-    assert (result.robust_accuracy, result.undecided, result.views["adaptive"].budget_spent) == (0, 6, 6)
+def test_a_spent_budget_is_no_win(tmp_path, budget):
+    evaluation = evaluate(adder(), ROWS, tmp_path, **QUICK | {"attacks": ["deepwordbug"]}, query_budget=budget)
+    (found,) = evaluation.results
+    assert (found.robust_accuracy, found.undecided, found.views["adaptive"].budget_spent) == (0, 6, 6)
     assert "ran out of queries" in evaluation.findings[0]
 
 
-def test_an_error_is_no_win_and_is_tried_again(trained_base, reviews, tmp_path, monkeypatch):
-    clean = evaluate(trained_base, reviews, tmp_path / "clean", **QUICK)
-    victim, real_logits = examples(tmp_path / "clean")[-1], Subject.logits
-
-    def failing(subject, texts, *options):
-        if victim["original"] in texts:
-            raise MemoryError("out of memory")
-        return real_logits(subject, texts, *options)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Subject, "logits", failing)
-        assert evaluate(trained_base, reviews, tmp_path / "out", **QUICK).results[-1].undecided == 1
-    assert examples(tmp_path / "out")[:6] == examples(tmp_path / "clean")[:6]
-    assert "MemoryError: out of memory" in (tmp_path / "out" / "report.html").read_text()
-    assert evaluate(trained_base, reviews, tmp_path / "out", **QUICK) == clean
-
-
 def test_base_and_defence_share_the_length_limit_and_cut_rows_are_counted(trained_pad, reviews, tmp_path):
-    evaluation = evaluate(load(trained_pad, max_length=10), reviews, tmp_path, **QUICK)
+    evaluation = evaluate(load(trained_pad, max_length=10), reviews, tmp_path, **QUICK | {"num_examples": 2})
     assert evaluation.run["settings"]["max_length"] == 10
-    assert {result.truncated for result in evaluation.results} == {6}
+    assert {found.truncated for found in evaluation.results} == {2}
+
+
+def test_padding_meets_each_model_at_its_own_length_limit(trained_base, reviews, tmp_path):
+    options = {"attacks": "padding", "num_examples": 2}
+    evaluate(trained_base, reviews, tmp_path / "cut", max_length=12, **options)
+    evaluate(trained_base, reviews, tmp_path / "served", **options)
+    assert examples(tmp_path / "cut") == examples(tmp_path / "served")
+
+
+def test_a_model_that_reads_in_windows_neither_sets_nor_takes_the_limit(trained_base, reviews, tmp_path):
+    base = load(trained_base)
+    windowed = base.with_serving(replace(base.serving, windows=True)).with_options(max_length=10)
+    evaluation = evaluate([base, windowed], reviews, tmp_path, **QUICK | {"num_examples": 1, "clean_examples": 1})
+    assert evaluation.run["settings"]["max_length"] == 64 and {found.truncated for found in evaluation.results} == {0}
 
 
 def test_rows_labelled_minus_one_are_dropped_up_front_and_pairs_run(tiny_base, tmp_path, caplog):
-    rows = [{"sentence1": "a slow film", "sentence2": "the plot was very good", "label": n} for n in (0, 1, -1)]
+    labels = ["negative", "positive", None]
+    rows = [{"sentence1": "a slow film", "sentence2": "the plot was very good", "label": label} for label in labels]
     (tmp_path / "pairs.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    evaluation = evaluate(tiny_base, tmp_path / "pairs.jsonl", tmp_path / "out", **QUICK)
-    assert (evaluation.run["dropped_rows"], evaluation.results[0].rows) == (1, 2) and "or -1: 1" in caplog.text
+    first, again = (evaluate(tiny_base, tmp_path / "pairs.jsonl", tmp_path / "out", **QUICK) for _ in range(2))
+    assert (first.run["dropped_rows"], first.results[0].rows) == (1, 2) and "left out" in caplog.text and again == first
     assert examples(tmp_path / "out")[0]["original"] == ["a slow film", "the plot was very good"]
+
+
+def test_one_of_textattacks_own_recipes_runs_by_name_and_by_class(tmp_path):
+    from textattack.attack_recipes import DeepWordBugGao2018
+
+    attacks = ["textattack:deepwordbug", DeepWordBugGao2018]
+    by_name, by_class, _ = evaluate(adder(), ROWS, tmp_path, attacks=attacks, catch="negative", num_examples=2).results
+    assert (by_name.attack, by_class.attack) == ("textattack:deepwordbug", "DeepWordBugGao2018")
+    assert by_name.success_rate == by_class.success_rate == 1
+
+
+def test_a_success_on_a_random_model_counts_if_it_breaks_the_model_as_served(trained_base, reviews, tmp_path):
+    train(trained_base, reviews, tmp_path / "shield", defense="shield", epochs=3, learning_rate=1e-2)
+    evaluation = evaluate({"shield": tmp_path / "shield"}, reviews, tmp_path / "out", **QUICK | {"num_examples": 3})
+    own = [line for line in examples(tmp_path / "out") if line["model"] == "shield"]
+    served = load(tmp_path / "shield").predict([line["adversarial"] or line["original"] for line in own])
+    assert [line["outcome"] == "survived" for line in own] == [
+        a == b["label"] for a, b in zip(served, own, strict=True)
+    ]
+    assert evaluation.results[-1].success_rate > 0 and evaluation.results[-1].undecided == 0
+
+
+def test_a_break_of_the_served_draw_counts_though_no_other_draw_agrees(tmp_path):
+    served, averaged = load(adder()), load(adder(WEIGHTS | {"subpar": -2}))
+
+    class Noisy(type(served)):
+        def network_capabilities(self):
+            return {"scores", "noise"}
+
+        def network_logits(self, texts, precision, until_decided, draw):
+            return (served if draw == 0 else averaged).network_logits(texts, precision, until_decided, draw)
+
+    rows = ROWS.take([4])
+    evaluation = evaluate({"noisy": Noisy(adder())}, rows, tmp_path / "out", **with_synonyms(tmp_path, bad=["subpar"]))
+    found = result(evaluation, "noisy", "textfooler")
+    assert (found.views["adaptive"].success_rate, found.views["deployed"].success_rate, found.robust_accuracy) == (
+        0,
+        1,
+        0,
+    )
+
+
+def test_hidden_scores_gain_nothing_and_are_flagged(tmp_path):
+    """It takes two swaps to flip a row, and a search on flat scores never makes the first."""
+    base = load(adder({"good": 1, "great": 1, "nice": -0.3, "super": -0.3}))
+
+    def sharpened(texts):
+        return 2**16 * base.decision_logits(texts, "fp32")[0]
+
+    rows = Examples([f"a good plot and a great cast in {year}" for year in range(6)], [1] * 6, base.label_names)
+    models = {"base": base, "labels": PADModelWrapper(base, scores="labels"), "sharpened": load(sharpened, label_names=base.label_names)}
+    evaluation = evaluate(models, rows, tmp_path / "out", **with_synonyms(tmp_path, good=["nice"], great=["super"]))
+    plain, *hidden = evaluation.results
+    assert not plain.masking and (plain.views["label-only"].robust_accuracy, plain.robust_accuracy) == (1, 0)
+    for found in hidden:
+        assert (found.views["deployed"].robust_accuracy, found.robust_accuracy, found.masking) == (1, 0, True)
+        assert any(line.startswith(found.model) and "only masking" in line for line in evaluation.findings)

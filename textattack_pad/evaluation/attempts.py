@@ -1,116 +1,62 @@
-"""Attacking rows of a model under each view."""
+"""Attacking each row of every model under each view."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
 
 from tqdm import tqdm
 
-from textattack_pad.attacks import build_attack
-from textattack_pad.attacks.parts.outcomes import SuccessfulAttackResult
-from textattack_pad.attacks.parts.recipe import Recipe
-from textattack_pad.data import Examples
-from textattack_pad.errors import first_line
-from textattack_pad.evaluation.journal import Journal, has_error
-from textattack_pad.evaluation.subjects import Subject, Victim
+from textattack_pad.evaluation.searches import Searcher
+from textattack_pad.evaluation.views import SEARCH_VIEWS
 from textattack_pad.processes import Processes
 from textattack_pad.results import Attempt, View
-from textattack_pad.text import Text
-
-
-class Assault:
-    """One attack, set up against the views of one subject. With `until_broken`, a row's first success ends it."""
-
-    def __init__(
-        self,
-        subject: Subject,
-        attack: str,
-        options: dict[str, Any],
-        views: Sequence[View] | None = None,
-        until_broken: bool = False,
-    ) -> None:
-        self.subject, self.attack, self.until_broken = subject, attack, until_broken
-        self.views = views or subject.views()
-        self.recipes: dict[View, Recipe] = {}
-        for view in self.views:
-            if view != "transfer":
-                victim = Victim(subject, view)
-                self.recipes[view] = build_attack(attack, victim, adaptive=view == "adaptive", **options)
-                victim.needs_scores = self.recipes[view].search_method.reads_scores
-
-    def is_done(self, attempts: Sequence[Attempt]) -> bool:
-        """Whether a row needs no further attempt."""
-        broken = any(attempt.outcome in ("success", "misclassified") for attempt in attempts)
-        return (self.until_broken and broken) or {attempt.view for attempt in attempts} >= set(self.views)
-
-    def attempts(self, row: int, text: Text, label: int, against_base: Sequence[Attempt] = ()) -> list[Attempt]:
-        """One attempt for each view. `against_base` are the same attack's attempts on the subject's base."""
-        subject = self.subject
-        truncated = subject.classifier.truncated([text])[0]
-        blank = Attempt(subject.name, self.attack, "adaptive", row, label, "survived", text, truncated=truncated)
-        attempts: dict[View, Attempt] = {}
-        subject.forget()
-        for view in self.views:
-            try:
-                if view == "transfer":
-                    attempt = self._transfer(blank, against_base)
-                elif "adaptive" in attempts and not (
-                    self.recipes[view].search_method.reads_scores or subject.is_random
-                ):
-                    attempt = attempts["adaptive"]  # labels are the same under every view
-                else:
-                    attempt = self._search(self.recipes[view], blank)
-            except Exception as error:
-                # One row must not end a run of hours. It is reported, and never counts as robust.
-                attempt = replace(blank, outcome="error", error=f"{type(error).__name__}: {first_line(error)}")
-            attempts[view] = replace(attempt, view=view)
-            if self.is_done(list(attempts.values())):
-                break
-        return list(attempts.values())
-
-    def _search(self, recipe: Recipe, blank: Attempt) -> Attempt:
-        result = recipe.attack(blank.original, blank.label, confirm=recipe.goal_function.model.stays_wrong, quiet=True)
-        if result.original_result.output != blank.label:
-            return replace(blank, outcome="misclassified", prediction=result.original_result.output)
-        blank = replace(blank, queries=result.num_queries)
-        if not isinstance(result, SuccessfulAttackResult):
-            return replace(blank, outcome="budget" if result.budget_spent else "survived")
-        text = result.perturbed_result.attacked_text
-        success = self._verified(blank, text.tokenizer_input, text.attack_attrs.get("template"))
-        if success is None and self.subject.is_random:  # the search met a lucky draw
-            return blank
-        if success and recipe.satisfies_limits(text):
-            return success
-        return replace(blank, outcome="error", error="The example failed its recheck.")
-
-    def _transfer(self, blank: Attempt, against_base: Sequence[Attempt]) -> Attempt:
-        if (prediction := self.subject.checked_label(blank.original)) != blank.label:
-            return replace(blank, outcome="misclassified", prediction=prediction)
-        examples = {attempt.adversarial: attempt.template for attempt in against_base if attempt.adversarial}
-        blank = replace(blank, queries=len(examples))
-        return next(filter(None, (self._verified(blank, *example) for example in examples.items())), blank)
-
-    def _verified(self, blank: Attempt, text: Text, template: str | None) -> Attempt | None:
-        prediction = self.subject.checked_label(text)
-        if prediction == blank.label:
-            return None
-        return replace(blank, outcome="success", adversarial=text, prediction=prediction, template=template)
 
 
 def attack_rows(
-    assaults: Sequence[Assault], samples: Mapping[Subject, Examples], journal: Journal, processes: Processes
+    groups: Sequence[Sequence[Searcher]], count: int | None, worst_case_only: bool, processes: Processes
 ) -> list[Attempt]:
-    """Every attempt, made row by row so that all models share the candidates. Earlier errors are tried again."""
-    finished = {key: attempts for key, attempts in journal.read().items() if not has_error(attempts)}
-    rows = samples[assaults[0].subject].rows
-    positions = range(len(rows))[processes.rank :: processes.count]
+    """Every attempt on `count` rows. A group is one attack on each model, so its members share a row's candidates."""
+    rows = {searcher: searcher.trial.attacked(count) for group in groups for searcher in group}
+    positions = range(len(rows[groups[0][0]]))[processes.rank :: processes.count]
+    by_position: dict[int, list[Attempt]] = {position: [] for position in positions}
     for position in tqdm(positions, desc="Attacking", unit="row", disable=processes.rank > 0):
-        for assault in assaults:
-            subject, sample, row = assault.subject, samples[assault.subject], rows[position]
-            if not assault.is_done(finished.get(key := (subject.name, assault.attack, row), [])):
-                against_base = finished[subject.base.name, assault.attack, row] if subject.base else []
-                finished[key] = assault.attempts(row, sample.texts[position], sample.labels[position], against_base)
-                journal.append(finished[key])
-    processes.wait_for_all()
-    finished = journal.read()
-    return [a for row in rows for assault in assaults for a in finished[assault.subject.name, assault.attack, row]]
+        for group in groups:
+            for searcher in group:
+                own = rows[searcher]
+                searcher.begin(own.rows[position], own.texts[position], own.labels[position])
+            by_position[position] += _Row(group).attack(worst_case_only)
+    gathered = {position: found for part in processes.gather(by_position) for position, found in part.items()}
+    return [attempt for position in sorted(gathered) for attempt in gathered[position]]
+
+
+class _Row:
+    """One attack on one row of every model."""
+
+    def __init__(self, searchers: Sequence[Searcher]) -> None:
+        self._searches: dict[Searcher, list[Attempt]] = {searcher: [] for searcher in searchers}
+        self._partners = {
+            searcher: [other for other in searchers if other.trial.subject.is_paired_with(searcher.trial.subject)]
+            for searcher in searchers
+        }
+
+    def attack(self, worst_case_only: bool) -> list[Attempt]:
+        for view in SEARCH_VIEWS:
+            for searcher, searches in self._searches.items():
+                if view in searcher.views and not (worst_case_only and self._is_needless(searcher, view)):
+                    searches.append(searcher.search(view))
+        return [attempt for searcher in self._searches for attempt in self._attempts(searcher)]
+
+    def _attempts(self, searcher: Searcher) -> list[Attempt]:
+        """The searches so far, and the transfer. The label-only control is no attacker's view, so it lends nothing."""
+        partners = self._partners[searcher]
+        sources = [found for other in partners for found in self._searches[other] if found.view != "label-only"]
+        return self._searches[searcher] + ([searcher.transfer(sources)] if partners else [])
+
+    def _is_needless(self, searcher: Searcher, view: View) -> bool:
+        """Whether no outcome of the search could change a worst case: this model's, or by transfer a partner's."""
+        concerned = [searcher] if view == "label-only" else [searcher, *self._partners[searcher]]
+        is_free = any(attempt.outcome == "misclassified" for attempt in self._attempts(searcher))
+        return not is_free and all(map(self._is_settled, concerned))
+
+    def _is_settled(self, searcher: Searcher) -> bool:
+        """A certified row still gets the strongest search, which tests its certificate."""
+        ended = any(attempt.final_outcome in ("success", "misclassified") for attempt in self._attempts(searcher))
+        return ended or any(attempt.certified for attempt in self._searches[searcher])

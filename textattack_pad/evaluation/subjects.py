@@ -1,137 +1,157 @@
-"""The models under attack, and the views that an attacker can take of them."""
+"""The models of a run, each with its base and with the data in its own order of labels."""
 
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, field
-from pathlib import Path
-from statistics import mode
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-import torch
-from torch import Tensor
+import xxhash
+from transformers import PreTrainedTokenizerBase
 
-from textattack_pad.defenses.pad.model import PADEnsemble
-from textattack_pad.errors import SettingError
-from textattack_pad.host import textattack
+from textattack_pad.data import Examples, Source
+from textattack_pad.errors import DataError, SettingError
+from textattack_pad.evaluation.names import shown_name, unused
 from textattack_pad.loading import load
-from textattack_pad.models.voting import SCORERS, label_scores, margin_scores, vote
-from textattack_pad.networks.defended_model import DefendedModel
-from textattack_pad.networks.random_model import RandomModel
-from textattack_pad.results import View
-from textattack_pad.runtime.classifier import TorchClassifier
-from textattack_pad.storage.fingerprints import fingerprint
-from textattack_pad.text import Text
-from textattack_pad.wrappers import PADModelWrapper
+from textattack_pad.models.classifier import Classifier
+from textattack_pad.models.head import Thresholds
 
-Model = str | Path | TorchClassifier | PADModelWrapper
-
-_SEARCH_DRAWS = range(1, 4)
-_CHECKING_DRAWS = range(4, 9)  # none that a search has seen
+Models = Any
+"""Anything that `load` takes, a list of such models, or a mapping from names to them."""
 
 
 @dataclass(eq=False)
 class Subject:
     name: str
-    classifier: TorchClassifier
-    scores: str
-    """What the model serves, as a key of `SCORERS`."""
+    classifier: Classifier
+    """As it is served."""
+    location: Any = None
+    """What it was loaded from."""
     base: "Subject | None" = None
-    """The model that it is compared with, and whose adversarial examples are transferred to it."""
-    _answers: dict[tuple[int | None, Text], Tensor] = field(default_factory=dict)
-    _checked: dict[Text, int] = field(default_factory=dict)
+    """The model that it is compared with. Adversarial examples are transferred between the two."""
 
-    @property
-    def is_random(self) -> bool:
-        return isinstance(self.classifier.model, RandomModel)
+    @cached_property
+    def identity(self) -> str:
+        classifier = self.classifier
+        facts = [classifier.identity(), classifier.serves, classifier.label_names]
+        return xxhash.xxh3_128_hexdigest(ascii(facts).encode())
 
-    def views(self) -> list[View]:
-        """The cheapest first. A base also serves as the label-only control."""
-        return ["transfer", "adaptive", "deployed"] if self.base else ["adaptive", "deployed", "label-only"]
-
-    def logits(self, texts: Sequence[Text], until_decided: bool, draw: int | None) -> Tensor:
-        """Member logits, computed once for all views of the current row."""
-        prepared = texts
-        if new := [text for text in dict.fromkeys(prepared) if (draw, text) not in self._answers]:
-            logits = torch.from_numpy(
-                self.classifier.decision_logits(new, self.classifier.precision, until_decided, draw)
-            )
-            self._answers.update(zip([(draw, text) for text in new], logits.unbind(dim=1), strict=True))
-        return torch.stack([self._answers[draw, text] for text in prepared], dim=1)
-
-    def forget(self) -> None:
-        """Rounding depends on a batch's company, so answers kept across rows would make a resumed run differ."""
-        self._answers.clear()
-
-    def checked_label(self, text: Text) -> int:
-        """The deployed model's answer to the text alone, in float32. For a random one, its commonest over new draws."""
-        if text not in self._checked:
-            prepared, draws = [text], _CHECKING_DRAWS if self.is_random else [0]
-            precision, labels = self.classifier.precision if self.is_random else "fp32", []
-            for draw in draws:
-                labels.append(int(vote(self.classifier.decision_logits(prepared, precision, True, draw))[0]))
-                if 2 * labels.count(labels[-1]) > len(draws):
-                    break
-            self._checked[text] = mode(labels)
-        return self._checked[text]
+    def is_paired_with(self, other: "Subject") -> bool:
+        return self.base is other or other.base is self
 
 
-class Victim(textattack.models.wrappers.ModelWrapper):
-    """One view of a subject."""
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A model with the rows and the length limit that it is tested on."""
 
-    needs_scores = True
+    subject: Subject
+    classifier: Classifier
+    """Within the run's length limit."""
+    examples: Examples
+    """All the rows, in the order in which they are sampled."""
+    data: str
+    """Their fingerprint."""
+    catch: int | None
 
-    def __init__(self, subject: Subject, view: View) -> None:
-        self.subject, self.classifier, self.tokenizer = subject, subject.classifier, subject.classifier.tokenizer
-        self.scorer = {"adaptive": margin_scores, "deployed": SCORERS[subject.scores], "label-only": label_scores}[view]
-        self.draw = None if view == "adaptive" and subject.is_random else 0
+    @cached_property
+    def key(self) -> str:
+        """What the journal files its answers under. The name tells apart outside models that identify alike."""
+        facts = [self.subject.name, self.subject.identity, self.classifier.max_length, self.data]
+        return xxhash.xxh3_64_hexdigest(ascii(facts).encode())
 
-    def __call__(self, text_input_list: Sequence[Text], **_: Any) -> Tensor:
-        logits = self.subject.logits(text_input_list, not self.needs_scores, self.draw)
-        return torch.from_numpy(self.scorer(logits) if self.needs_scores else label_scores(logits))
+    def uncut(self) -> "Trial":
+        return replace(self, classifier=self.subject.classifier)
 
-    def unwrapped(self) -> TorchClassifier:
-        return self.classifier
+    def attacked(self, count: int | None) -> Examples:
+        """The first rows, or the first of the caught label."""
+        labels = self.examples.labels
+        return self.examples.take([i for i, label in enumerate(labels) if self.catch in (None, label)][:count])
 
-    def stays_wrong(self, text: Text, label: int) -> bool:
-        """Whether a flip of averaged scores shows in single draws too. If not, the search must push further."""
-        draws = _SEARCH_DRAWS if self.draw is None else []
-        return all(vote(self.subject.logits([text], True, draw)) != label for draw in draws)
+
+def named(models: Models) -> dict[str, Any]:
+    """The models under distinct names."""
+    if isinstance(models, Mapping):
+        listed = [(shown_name(str(name)), model) for name, model in models.items()]
+    else:
+        is_list = isinstance(models, Sequence) and not isinstance(models, str)
+        if not is_list or any(isinstance(part, PreTrainedTokenizerBase) for part in models):
+            models = [models]
+        distinct = {os.fspath(m) if isinstance(m, str | os.PathLike) else id(m): m for m in models}.values()
+        listed = [(_default_name(model, number), model) for number, model in enumerate(distinct, 1)]
+    if not listed:
+        raise SettingError("There is no model to evaluate. Name at least one.")
+    by_name: dict[str, Any] = {}
+    for name, model in listed:
+        by_name[unused(name, by_name)] = model
+    return by_name
+
+
+def _default_name(model: Any, number: int) -> str:
+    if isinstance(model, str | os.PathLike):
+        return shown_name(model)
+    name = str(getattr(model, "__name__", ""))
+    return name if name.isidentifier() else f"model {number}"
 
 
 def load_subjects(
-    models: Sequence[Model] | Mapping[str, Model], max_length: int | None, precision: str
-) -> list[Subject]:
-    """The models and the bases that they bring along, bases first, all with one length limit."""
-    if not isinstance(models, Mapping):
-        models = {str(m) if isinstance(m, str | Path) else f"model {i + 1}": m for i, m in enumerate(models)}
-    if not models:
-        raise SettingError("There is no model to evaluate. Name at least one.")
-    given = [_subject(name, model) for name, model in models.items()]
-    plain = [subject for subject in given if not isinstance(subject.classifier.model, DefendedModel)]
+    models: Mapping[str, Any], catch: str | int | None, threshold: Thresholds | None, **options: Any
+) -> tuple[list[Subject], str | int | None]:
+    """The models and the bases that they bring along, bases first, and the label to catch. `options` go to `load`."""
+    loaded = {name: load(model, **options) for name, model in models.items()}
+    if catch is None:
+        saved = sorted({classifier.serving.catch for classifier in loaded.values() if classifier.serving.catch})
+        if len(saved) > 1:
+            raise SettingError(f"The models catch different labels: {', '.join(saved)}. Choose one with --catch.")
+        catch = saved[0] if saved else None
+    given = [Subject(name, _deciding(loaded[name], catch, threshold), models[name]) for name in models]
+    undefended = {subject: subject.classifier.undefended() for subject in given}
+    plain = [subject for subject, base in undefended.items() if base is None]
     for other in plain[1:]:
         other.base = plain[0]
-    by_weights = {fingerprint(subject.classifier.model.base): subject for subject in reversed(plain)}
-    defended = [subject for subject in given if subject not in plain]
-    for subject in defended:
-        defence: Any = subject.classifier.model
-        name, _, weights, *_ = astuple(defence.origin)
-        if weights not in by_weights:
-            name = name if name and name not in models else f"base of {subject.name}"
-            by_weights[weights] = Subject(name, subject.classifier.undefended(), "smooth")
-            plain.append(by_weights[weights])
-        subject.base = by_weights[weights]
-    limit = max_length or min(subject.classifier.encoder.max_length for subject in given)
-    for subject in plain + defended:
-        subject.classifier = subject.classifier.with_options(precision=precision, max_length=limit)
-    return plain + defended
+    defended = {subject: base for subject, base in undefended.items() if base is not None}
+    bare = (subject for subject in reversed(plain) if defended and not subject.classifier.serving.repairer)
+    by_network = {subject.classifier.network_identity(): subject for subject in bare}
+    for subject, base in defended.items():
+        if (network := base.network_identity()) not in by_network:
+            location, taken = subject.classifier.base_name, [other.name for other in given + plain]
+            name = shown_name(location) if location else ""
+            name = name if name and name not in taken else unused(f"base of {subject.name}", taken)
+            by_network[network] = Subject(name, base.with_options(max_length=base.token_limit), location)
+            plain.append(by_network[network])
+        subject.base = by_network[network]
+    return [*plain, *defended], catch
 
 
-def _subject(name: str, model: Model) -> Subject:
-    if isinstance(model, PADModelWrapper):
-        return Subject(name, model.classifier, model.scores)
-    if not isinstance(model, str | Path | TorchClassifier):
-        raise SettingError(
-            f"Can't evaluate a {type(model).__name__}: the adaptive view needs a model's logits. "
-            "Pass a name, a folder, the result of `load`, or a PADModelWrapper."
+def _deciding(classifier: Classifier, catch: str | int | None, threshold: Thresholds | None) -> Classifier:
+    """A classifier that picks one class. Naming a label here mustn't change how it combines a long text's windows."""
+    chosen = classifier.with_options(catch=catch, threshold=threshold)
+    if classifier.head.is_multi_label:
+        return chosen.single_label()
+    return chosen.with_serving(replace(chosen.serving, catch=classifier.serving.catch))
+
+
+def plan_trials(
+    subjects: Sequence[Subject], dataset: Source, catch: str | int | None, max_length: int | None, seed: int
+) -> list[Trial]:
+    """Every model on the same rows. Those that cut long texts all cut them at the lowest of their limits."""
+    cutting = [subject.classifier for subject in subjects if not subject.classifier.serving.windows]
+    lowest = min(filter(None, (classifier.max_length for classifier in cutting)), default=None)
+    readers = {subject.classifier.head: subject.classifier for subject in subjects}
+    by_head = {head: classifier.read_examples(dataset, "test") for head, classifier in readers.items()}
+    trials = []
+    for subject in subjects:
+        served, data = subject.classifier, by_head[subject.classifier.head]
+        limit = max_length if max_length is not None or served.serving.windows else lowest
+        caught = None if catch is None else served.label_names.index(served.head.find(catch, "--catch"))
+        trial = Trial(
+            subject, served.with_options(max_length=limit), data.sample(None, seed), data.fingerprint(), caught
         )
-    classifier: Any = model if isinstance(model, TorchClassifier) else load(model)
-    return Subject(name, classifier, "votes" if isinstance(classifier.model, PADEnsemble) else "smooth")
+        trials.append(trial)
+        if not (rows := trial.attacked(None).rows):
+            raise DataError(f"No row has the label {catch!r}, so there is nothing to attack. Check --catch.")
+        if rows != trials[0].attacked(None).rows:
+            raise DataError(
+                f"{subjects[0].name} and {subject.name} read the data's labels differently, so they can't be compared. "
+                "Give them the same label names."
+            )
+    return trials
