@@ -9,7 +9,7 @@ import torch
 
 from textattack_pad import evaluate, load
 from textattack_pad.analysis.likelihood.attack_log import read_attack_logs
-from textattack_pad.evaluation.attempts import Assault
+from textattack_pad.evaluation.searches import Searcher
 
 STORED = sorted((Path(__file__).parent / "fixtures").glob("format-*"))
 
@@ -32,7 +32,7 @@ def test_models_give_the_answers_that_they_gave(stored):
 def test_an_evaluation_is_taken_up_whole(stored, monkeypatch):
     before = json.loads(Path("report/summary.json").read_text())["results"]
     assert read_attack_logs(Path("report/examples.jsonl"))
-    monkeypatch.setattr(Assault, "attempts", lambda *_: pytest.fail("a finished row was attacked again"))
+    monkeypatch.setattr(Searcher, "_run", lambda *_: pytest.fail("a finished row was attacked again"))
     results = evaluate({"base": "base", "pad": "pad"}, "rows.jsonl", "report", **stored["evaluate"]).results
     for old, new in zip(before, results, strict=True):
         assert all(getattr(new, name) == old[name] for name in ("model", "attack", "success_rate", "robust_accuracy"))

@@ -6,6 +6,8 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
+import textattack_pad.networks.pretrained  # noqa: F401  (lets transformers import DeBERTa)
+
 FAMILIES = ["bert", "roberta", "xlm-roberta", "distilbert", "electra", "mpnet", "deberta-v2", "albert", "modernbert"]
 FAST_FAMILIES = FAMILIES[:5]
 WORDS = [

@@ -106,10 +106,11 @@ def test_each_template_forces_its_opening(helpers):
         assert text.replace(" ", "").startswith(template.opening.lower().replace(" ", ""))
 
 
-def test_a_draft_avoids_its_forbidden_words(helpers):
-    free = paraphrases(helpers["paraphraser"], "the film was good")[0].split()[0]
-    draft = paraphrases(helpers["paraphraser"], "the film was good", ((free,),) * len(TEMPLATES))
-    assert draft[0].split()[0] != free
+@pytest.mark.real
+def test_a_draft_avoids_its_forbidden_words():
+    name, sentence = "google/flan-t5-small", "the film was good"
+    assert any("good" in draft for draft in paraphrases(name, sentence))
+    assert not any("good" in draft for draft in paraphrases(name, sentence, (("good",),) * len(TEMPLATES)))
 
 
 @pytest.mark.parametrize(

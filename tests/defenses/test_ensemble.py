@@ -106,8 +106,10 @@ def test_unfit_models_and_settings_are_refused():
         tiny_ensemble(layer=3)
     with pytest.raises(PADError, match="from 1 to 32"):
         PADConfig(members=33)
+    scores, _ = tiny_classifier(labels=["score"])
+    scores.config.problem_type = "regression"
     with pytest.raises(PADError, match="regression"):
-        PADEnsemble.from_base(tiny_classifier(labels=["score"])[0])
+        PADEnsemble.from_base(scores)
 
 
 @pytest.mark.parametrize("texts", ["one string", [None], [("a", "b", "c")], ["x" * 100_001], ["\ud800"]])

@@ -52,7 +52,7 @@ def test_each_class_has_its_figures(tmp_path):
     [
         ("textfooler", ["very bad", "a good film"]),
         ("textfooler", ["это был очень плохой и скучный фильм", "это был очень хороший и добрый фильм"]),
-        ("hard-label", ["the blorf was a snarf and a плохой zorp", "the blorf was a snarf and a zorp"]),
+        ("hard-label", ["the blorf was a snorf and a плохой zorp", "the blorf was a snorf and a zorp"]),
     ],
 )
 def test_rows_that_could_not_be_attacked_never_pass_as_robust(tmp_path, attack, pair):

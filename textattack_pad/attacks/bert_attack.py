@@ -14,7 +14,7 @@ from textattack_pad.attacks.parts.helper_models import helper_model
 from textattack_pad.attacks.parts.recipe import Recipe
 from textattack_pad.attacks.parts.substitution import Substitution
 from textattack_pad.errors import ResourceError
-from textattack_pad.lexicon.stopwords import STOPWORDS
+from textattack_pad.lexicon.function_words import STOPWORDS
 from textattack_pad.lexicon.synonyms import load_thesaurus
 from textattack_pad.networks.families import token_limit
 from textattack_pad.settings.attacks import AttackSettings

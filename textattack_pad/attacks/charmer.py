@@ -124,7 +124,7 @@ class BestEditEachTurn(Search):
         words = self._words(current)
         if mixture := self.insight.mixture:  # the scorer is free to ask, so it sees every word's probes
             probes = [edit for word in words for edit in _probes(self._text, *word)]
-            harms = mixture.scorer_harm([self._edited(edit).tokenizer_input for edit in probes])
+            harms = mixture.scorer_harms([self._edited(edit).tokenizer_input for edit in probes])[0]
             yield from self._ask([probes[row] for row in (-harms).argsort(kind="stable")[:_SCORERS_EDITS]])
         for word in self._most_important(words):
             yield from self._ask(_probes(self._text, *word))

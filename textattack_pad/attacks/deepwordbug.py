@@ -6,7 +6,7 @@ from textattack_pad.attacks.parts.edited_text import EditedText
 from textattack_pad.attacks.parts.greedy import GreedySearch
 from textattack_pad.attacks.parts.recipe import Recipe
 from textattack_pad.attacks.parts.substitution import Substitution, seeded
-from textattack_pad.lexicon.stopwords import NEUTRAL_WORDS
+from textattack_pad.lexicon.function_words import NEUTRAL_WORDS
 from textattack_pad.lexicon.typos import EDITS, edit
 
 

@@ -16,7 +16,7 @@ from textattack_pad.attacks.parts.rearranging import RULES, rearranged
 from textattack_pad.attacks.parts.recipe import Recipe
 from textattack_pad.attacks.parts.search import Search
 from textattack_pad.attacks.parts.substitution import seeded
-from textattack_pad.lexicon.stopwords import STOPWORDS
+from textattack_pad.lexicon.function_words import STOPWORDS
 from textattack_pad.settings.attacks import AttackSettings
 
 _BETWEEN_SENTENCES = re.compile(r"((?:\n|<br\s*/?>|(?<=[^\s.A-Z][.!?])\s)(?:\s|<br\s*/?>)*)")

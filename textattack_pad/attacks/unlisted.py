@@ -11,7 +11,7 @@ from textattack_pad.attacks.parts.greedy import GreedySearch
 from textattack_pad.attacks.parts.meaning import encoder, is_tfhub, word_embeddings
 from textattack_pad.attacks.parts.recipe import Recipe
 from textattack_pad.attacks.parts.substitution import Substitution
-from textattack_pad.lexicon.stopwords import STOPWORDS
+from textattack_pad.lexicon.function_words import STOPWORDS
 from textattack_pad.lexicon.synonyms import Thesaurus, load_thesaurus
 from textattack_pad.networks.tokens import whole_words
 from textattack_pad.settings.attacks import AttackSettings

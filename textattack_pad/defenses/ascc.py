@@ -53,8 +53,8 @@ class ASCC(Defense):
             model.train()
             outputs = model(**inputs).logits
             attacked = classifier.head.classes(logits_in_hulls(model.base, inputs, hulls, weights))
-        logits, cross_entropy = classifier.head.classes(outputs), classifier.loss(outputs, labels)
-        return Step(cross_entropy + DIVERGENCE_WEIGHT * divergence(logits[0], attacked), logits, cross_entropy.item())
+        clean, cross_entropy = classifier.head.classes(outputs[0]), classifier.loss(outputs, labels)
+        return Step(cross_entropy + DIVERGENCE_WEIGHT * divergence(clean, attacked), outputs, cross_entropy.item())
 
     def worst_weights(
         self, classifier: TorchClassifier, inputs: Mapping[str, Tensor], hulls: Tensor, steps: int = INNER_STEPS

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from textattack_pad.defenses.dne.model import ABSENT, HULL_SIZE, mixed_embeddings
-from textattack_pad.lexicon.stopwords import STOPWORDS
+from textattack_pad.lexicon.function_words import STOPWORDS
 from textattack_pad.lexicon.synonyms import load_thesaurus
 from textattack_pad.networks.families import family_of
 from textattack_pad.networks.tokens import preferring_embeddings, whole_words

@@ -105,9 +105,9 @@ def evaluate(
         clean = _clean_results(trials, clean_examples or clean_row_count(len(rows)), recipes, journal)
 
         processes.wait_for_all()  # each has read the journal before the first may rewrite it
-        with processes.first_goes_first():
-            if processes.rank == 0:
-                journal.save_manifest()
+        if processes.rank == 0:
+            journal.save_manifest()
+        processes.wait_for_all()
         journal.start()
         attempts = attack_rows([group for group in groups if group], num_examples, worst_case_only, processes)
 

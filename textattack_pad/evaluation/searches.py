@@ -41,8 +41,8 @@ class Searcher:
         self.trial = trial = trial.uncut() if adds_text else trial
         self.attack, self._journal, self._judge = attack, journal, judge if recipe.judged else None
         self._classifier = classifier = trial.classifier.remembering()
-        self._scorer = classifier.serving.scorer
-        self._is_covered = bool(self._scorer and self._scorer.covers_attack(recipe.threat, settings))
+        self._threat = classifier.serving.scorer.threat if classifier.serving.scorer else None
+        self._is_covered = bool(self._threat and self._threat.covers_attack(recipe.threat, settings))
         rows = zip(trial.examples.texts, trial.examples.labels, strict=True) if adds_text else ()
         self._harmless = [text for text, label in rows if trial.catch not in (None, label)][:_HARMLESS_ROWS]
         self._name = f"{attack} with harmless rows of all but {trial.catch}" if self._harmless else attack
@@ -60,7 +60,7 @@ class Searcher:
         classifier = self._classifier
         classifier.memory.clear()  # type: ignore[union-attr]
         self._skipped: dict[Key, Callable[[], Found]] = {}
-        self._is_proven = bool(self._scorer and classifier.certify([text])[0])
+        self._is_proven = bool(self._threat and classifier.certify([text])[0])
         self._blank = Attempt(
             *(self.trial.subject.name, self.attack, "transfer", row, label, "survived", text),
             truncated=classifier.truncated([text])[0],
@@ -90,7 +90,7 @@ class Searcher:
         judged = {"judged_outcome": found["outcome"]} if self._judge else {}
         attempt = replace(blank, view=view, **judged | found)
         for text in filter(None, (attempt.adversarial, attempt.rejected) if self._is_proven else ()):
-            if self._is_covered or self._scorer.covers(blank.original, text):
+            if self._is_covered or (self._threat and self._threat.covers(blank.original, text)):
                 raise ModelError(
                     f"{self.attack} broke row {blank.row}, which {blank.model} certifies: {text!r:.500}. Don't rely on "
                     "this model's certificates. Please report this as a fault of textattack-pad."

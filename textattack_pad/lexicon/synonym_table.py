@@ -16,7 +16,7 @@ import xxhash
 
 from textattack_pad.errors import OutputError, ResourceError, first_line
 from textattack_pad.lexicon import synonyms
-from textattack_pad.lexicon.stopwords import STOPWORDS
+from textattack_pad.lexicon.function_words import STOPWORDS
 from textattack_pad.lexicon.synonym_lists import Synonyms
 from textattack_pad.lexicon.wordnet import load_wordnet
 from textattack_pad.storage.files import staged

@@ -3,7 +3,7 @@
 import copy
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -14,6 +14,7 @@ from more_itertools import chunked
 from textattack_pad.data import MAX_TEXT_CHARACTERS, Examples, Source, read_examples
 from textattack_pad.errors import DataError, SettingError
 from textattack_pad.models import stages
+from textattack_pad.models.certainty import settled_labels
 from textattack_pad.models.close_calls import Logits
 from textattack_pad.models.decision import DecisionRule
 from textattack_pad.models.head import Head, Thresholds
@@ -161,8 +162,18 @@ class Classifier(ABC):
                 yield Prediction(label, name, tally, cut, text, share)
 
     def certify(self, texts: Iterable[Text]) -> list[bool]:
-        """True where no change within the model's recorded threat can alter the predicted label."""
-        return [False for chunk in _chunks(texts) for _ in chunk]
+        """True where no change within the model's recorded threat can alter the predicted label.
+
+        Of a multi-label model, that is the caught label. A model without a word scorer certifies nothing.
+        """
+        if not (scorer := self.serving.scorer):
+            return [False for chunk in _chunks(texts) for _ in chunk]
+        labels = (settled_labels(*scorer.bounds(c), self.serving, self.single_label().rule) for c in _chunks(texts))
+        return [label >= 0 for chunk in labels for label in chunk.tolist()]
+
+    def explain(self, text: Text) -> list[tuple[str, float]]:
+        """The words that gave the word scorer the most evidence, with their scores. Empty if it had none."""
+        return self.serving.scorer.explain(_checked(text)) if self.serving.scorer else []
 
     def decision_logits(
         self, texts: Iterable[Text], precision: str, until_decided: bool = False, draw: int | None = 0
@@ -276,8 +287,8 @@ class Classifier(ABC):
 
 
 def _chunks(texts: Iterable[Text]) -> Iterator[list[Text]]:
-    if isinstance(texts, str):
-        raise DataError("Pass a list of texts, not a single string.")
+    if isinstance(texts, str | Mapping) or not isinstance(texts, Iterable):
+        raise DataError(f"Pass a list of texts, not a single {type(texts).__name__}.")
     return chunked(map(_checked, texts), CHUNK_TEXTS)
 
 

@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+import xxhash
 
 from textattack_pad.repair import Repairer
+from textattack_pad.scorer.files import SCORER_FILE, read_scorer, scorer_bytes, scorer_record
+from textattack_pad.scorer.word_scorer import WordScorer
 
 REPAIR_FILE = "repair.json"
 
@@ -27,12 +30,12 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Serving:
-    FILES: ClassVar = (REPAIR_FILE,)
+    FILES: ClassVar = (REPAIR_FILE, SCORER_FILE)
     """Every file that `save` may write."""
 
     repairer: Repairer | None = None
     """Mends each text before anything reads it."""
-    scorer: Any = None
+    scorer: WordScorer | None = None
     """A word scorer whose scores are mixed with the network's."""
     catch: str | None = None
     """The label that attackers want to escape."""
@@ -49,17 +52,23 @@ class Serving:
             "threshold": dict(self.threshold),
             "calibration": asdict(self.calibration),
             "windows": self.windows,
-            "files": [REPAIR_FILE] if self.repairer else [],
+            "scorer": self.scorer and scorer_record(self.scorer),
+            "files": [name for name, part in zip(self.FILES, (self.repairer, self.scorer), strict=True) if part],
         }
 
     def contents(self) -> list[Any]:
         """JSON values that change whenever the answers might. Empty where nothing changes the network's answers."""
-        return [] if self == Serving(catch=self.catch) else [self.record(), self.repairer and self.repairer.to_json()]
+        if self == Serving(catch=self.catch):
+            return []
+        scorer = self.scorer and xxhash.xxh3_64_hexdigest(scorer_bytes(self.scorer))
+        return [self.record(), self.repairer and self.repairer.to_json(), scorer]
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write the parts that have files, and return the record that `read` takes."""
         if self.repairer:
             (folder / REPAIR_FILE).write_text(json.dumps(self.repairer.to_json()), encoding="utf-8")
+        if self.scorer:
+            (folder / SCORER_FILE).write_bytes(scorer_bytes(self.scorer))
         return self.record()
 
     @classmethod
@@ -68,5 +77,6 @@ class Serving:
         repairer = None
         if REPAIR_FILE in record["files"]:
             repairer = Repairer.from_json(json.loads(path_of(REPAIR_FILE).read_text(encoding="utf-8")))
+        scorer = record["scorer"] and read_scorer(record["scorer"], path_of(SCORER_FILE).read_bytes(), repairer)
         calibration = Calibration(record["calibration"]["scale"], tuple(record["calibration"]["bias"]))
-        return cls(repairer, None, record["catch"], record["threshold"], calibration, record["windows"])
+        return cls(repairer, scorer, record["catch"], record["threshold"], calibration, record["windows"])

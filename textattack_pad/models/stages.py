@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from textattack_pad.models import windows
+from textattack_pad.models.certainty import settled_labels
 from textattack_pad.models.close_calls import Logits, rechecked
 from textattack_pad.models.decision import Argmax
 from textattack_pad.text import Text
@@ -44,10 +45,14 @@ class Run:
         skip_members = until_decided and argmax_decides and classifier.members > 1
         asked = np.arange(len(self._texts))
         logits = np.zeros((classifier.members, len(asked), len(classifier.label_names)))
+        if until_decided and self.scores is not None and not classifier.head.is_multi_label:
+            logits = self.finish(asked, logits)  # as if the network had no opinion
+            asked = np.flatnonzero(settled_labels(self.scores, self.scores, serving, classifier.rule) < 0)
 
         def mixed(rows: Any, precision: str) -> Logits:
             values, spread = self.network(asked[rows], precision, skip_members)
-            slope = serving.calibration.scale * (serving.scorer.weight / 2 if serving.scorer else 1)
+            squashing = serving.scorer.weight / (2 * serving.scorer.temperature) if serving.scorer else 1
+            slope = serving.calibration.scale * squashing
             slope = max(slope, 1) if classifier.head.is_multi_label else slope
             return Logits(self.finish(asked[rows], values), None if spread is None else slope * spread)
 
@@ -74,7 +79,9 @@ class Run:
         if multi_label and classifier.catch is None:
             return network_logits
         logits = classifier.single_label().head.classes(network_logits) if multi_label else network_logits
-        logits = serving.calibration(logits if self.scores is None else serving.scorer.mix(self.scores[rows], logits))
+        if serving.scorer and self.scores is not None:
+            logits = serving.scorer.mix(self.scores[rows], logits)
+        logits = serving.calibration(logits)
         if not multi_label:
             return logits
         whole = network_logits.copy()

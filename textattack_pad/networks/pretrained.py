@@ -11,6 +11,11 @@ from safetensors import SafetensorError
 from textattack_pad.errors import ModelError, SettingError, first_line
 from textattack_pad.networks.peft_adapters import find_adapter, load_merged
 
+if not hasattr(torch.jit, "script"):
+    # TextAttack holds transformers at version 4, whose DeBERTa compiles small functions with this as it is imported.
+    # torch no longer has it, and the functions give the same results as they are.
+    torch.jit.script = lambda function: function  # type: ignore[attr-defined]
+
 
 def best_device(asked: str | None = None) -> torch.device:
     """The device that was asked for, or else CUDA if there is one. MPS lacks operators that some models need."""

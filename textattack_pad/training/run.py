@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,8 @@ from textattack_pad.data import Examples, Source
 from textattack_pad.defenses.defense import Defense
 from textattack_pad.defenses.figures import Figures, errors_by_chance
 from textattack_pad.defenses.yardstick import Yardstick
-from textattack_pad.errors import ModelError
+from textattack_pad.errors import ModelError, PADError
+from textattack_pad.lexicon.stopwords import ensure_nltk_stopwords
 from textattack_pad.processes import Processes
 from textattack_pad.registry import DEFENSES
 from textattack_pad.runtime.classifier import TorchClassifier
@@ -68,6 +70,8 @@ def train(
         if processes.rank == 0:
             run.classifier.save_pretrained(output, overwrite)
             remove_unfinished(unfinished)
+            with suppress(PADError):  # the stock command needs them before it reads our wrapper
+                ensure_nltk_stopwords()
     return result
 
 

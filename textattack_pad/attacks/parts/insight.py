@@ -21,7 +21,7 @@ class Insight:
         self.classifier = classifier = classifier_of(model_wrapper)
         shows_scores = classifier.serves == "smooth"
         adaptive = shows_scores if adaptive is None else adaptive
-        self.mixture = Mixture(classifier) if adaptive and classifier.serving.scorer else None
+        self.mixture = Mixture(classifier, scorer) if adaptive and (scorer := classifier.serving.scorer) else None
         # An outside model has no module, and would have to be queried to learn its capabilities.
         self._offered = frozenset() if classifier.model is None else classifier.capabilities
         self._uses_gradients = "gradients" in self._offered and (adaptive or shows_scores)

@@ -8,19 +8,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from textattack_pad.models.certainty import settled_labels
 from textattack_pad.models.classifier import Classifier
 from textattack_pad.models.decision import Argmax
 from textattack_pad.models.voting import smooth_scores
+from textattack_pad.scorer.word_scorer import WordScorer
 from textattack_pad.text import Text
-
-_CERTAIN = 1e6  # a logit that no squashing leaves in doubt
 
 
 class Mixture:
     """Answers as served, and remembers the parts of each answer to the current row."""
 
-    def __init__(self, classifier: Classifier) -> None:
-        self._classifier, self.scorer = classifier, classifier.serving.scorer
+    def __init__(self, classifier: Classifier, scorer: WordScorer) -> None:
+        self._classifier, self._scorer = classifier, scorer
         self._parts: dict[Text, tuple[np.ndarray, np.ndarray]] = {}
 
     def begin(self, original: Text, label: int) -> None:
@@ -39,23 +39,21 @@ class Mixture:
         At a `weighting` of 1, turning the network right round counts for as much as it does in the served model.
         """
         scores, network = self._stacked(texts)
-        swing = abs(self._lead(self._stacked([self._original])[1])[0]) + 2 * self.scorer.temperature
-        return -self._lead(scores + weighting * 2 * self.scorer.weight / swing * network)
+        swing = abs(self._lead(self._stacked([self._original])[1])[0]) + 2 * self._scorer.temperature
+        return -self._lead(scores + weighting * 2 * self._scorer.weight / swing * network)
 
-    def scorer_harm(self, texts: Sequence[Text]) -> np.ndarray:
-        """Minus the label's lead in the scorer alone. It asks nothing of the network, so it isn't a query."""
-        return -self._lead(self.scorer.scores(texts)[None]) if texts else np.zeros(0)
+    def scorer_harms(self, texts: Sequence[Text]) -> np.ndarray:
+        """`[aims, texts]`: minus the label's lead in the scorer alone, minus its evidence, and each rival's evidence.
+
+        It asks nothing of the network, so it isn't a query.
+        """
+        scores = self._scorer.scores(texts)
+        return np.vstack([-self._lead(scores[None]), -scores[:, self._label], np.delete(scores, self._label, 1).T])
 
     def network_matters(self) -> bool:
         """Whether the network, at its worst, could flip any text that was answered."""
         classifier, scores = self._classifier, self._stacked(list(self._parts))[0]
-        for rival in set(range(scores.shape[1])) - {self._label}:
-            hostile = np.zeros((1, *scores.shape))
-            hostile[..., rival] = _CERTAIN
-            served = classifier.serving.calibration(self.scorer.mix(scores, hostile))
-            if (self._lead(classifier.rule.decision_logits(served)) <= 0).any():
-                return True
-        return False
+        return bool((settled_labels(scores, scores, classifier.serving, classifier.rule) != self._label).any())
 
     def _stacked(self, texts: Sequence[Text]) -> tuple[np.ndarray, np.ndarray]:
         """The scorer's `[texts, classes]` and the network's `[members, texts, classes]`."""

@@ -2,7 +2,7 @@
 
 import re
 
-from textattack_pad.lexicon.stopwords import STOPWORDS
+from textattack_pad.lexicon.function_words import STOPWORDS
 
 _CLAUSE = "[^,;:.?!]{8,}"
 _CONTRAST = rf"({_CLAUSE}), (?:but|yet) (?!also )({_CLAUSE})"

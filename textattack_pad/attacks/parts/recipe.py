@@ -12,7 +12,7 @@ from textattack_pad.attacks.parts.edited_text import EditedText
 from textattack_pad.attacks.parts.goal import FlipLabel, flipped
 from textattack_pad.attacks.parts.outcomes import FailedAttackResult, SkippedAttackResult, SuccessfulAttackResult
 from textattack_pad.attacks.parts.search import Search
-from textattack_pad.lexicon.stopwords import STOPWORDS
+from textattack_pad.lexicon.function_words import STOPWORDS
 from textattack_pad.settings.attacks import AttackSettings
 from textattack_pad.text import Text
 

@@ -194,24 +194,18 @@ class WordSearch(Search):
         return self._candidates[index]
 
     def scorers_worst(self, mixture: Mixture) -> Iterator[EditedText]:
-        """The scorer adds up words, so its worst case is the largest single drops. Ever more of them are made.
-
-        The scorer's own `worst_texts` follow, less any swaps that this attack doesn't have.
-        """
-        original, best = self.original, {}
-        (unchanged,) = mixture.scorer_harm([original.tokenizer_input])
+        """The scorer adds up words, so its worst case is the largest single changes. Ever more of them are made."""
+        original, harms = self.original, {}
+        unchanged = mixture.scorer_harms([original.tokenizer_input])
         for index in self.editable():
-            words = self.candidates(index)
-            harm = mixture.scorer_harm([original.with_changes({index: word}).tokenizer_input for word in words])
-            best[index] = (harm.max(), words[harm.argmax()])
-        ranked = [(i, best[i][1]) for i in sorted(best, key=lambda i: -best[i][0]) if best[i][0] > unchanged]
-        ranked = ranked[: self.allowance]
-        for count in sorted({min(2**power, len(ranked)) for power in range(len(ranked).bit_length() + 1)}):
-            yield original.with_changes(dict(ranked[:count]))
-        for worst in mixture.scorer.worst_texts(original.tokenizer_input, self.goal_function.criterion.label):
-            words = EditedText.of(worst).words
-            swaps = [(i, words[i]) for i in best if len(words) == original.num_words and words[i] in self.candidates(i)]
-            yield original.with_changes(dict(swaps[: self.allowance]))
+            texts = [original.with_changes({index: word}).tokenizer_input for word in self.candidates(index)]
+            harms[index] = mixture.scorer_harms(texts) - unchanged
+        for aim in range(len(unchanged)):
+            best = {index: (own[aim].max(), self.candidates(index)[own[aim].argmax()]) for index, own in harms.items()}
+            ranked = [(i, best[i][1]) for i in sorted(best, key=lambda i: -best[i][0]) if best[i][0] > 0]
+            ranked = ranked[: self.allowance]
+            for count in sorted({min(2**power, len(ranked)) for power in range(len(ranked).bit_length() + 1)}):
+                yield original.with_changes(dict(ranked[:count]))
 
     def query_changes(self, changes: Iterable[Mapping[int, str]]) -> list[Result]:
         return self.query([self.original.with_changes(change) for change in changes])

@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from textattack_pad.data import Examples
-from textattack_pad.lexicon.stopwords import NEUTRAL_WORDS, STOPWORDS
+from textattack_pad.lexicon.function_words import NEUTRAL_WORDS, STOPWORDS
 from textattack_pad.lexicon.synonym_lists import Synonyms
 from textattack_pad.lexicon.synonyms import Thesaurus
 from textattack_pad.lexicon.typos import EDITS, edit
