@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable
 from itertools import chain, islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 )
 @click.option("--all-votes", is_flag=True, help="Ask every member, even once the vote is decided.")
 @click.option("--show-repairs", is_flag=True, help="Also print what a pad-plus model repaired in each text.")
+@click.option("--explain", is_flag=True, help="Also print whether the label is certified, and the scorer's main words.")
 @click.option("--precision", type=click.Choice(PRECISIONS), default="auto", help="int8 is faster, and rarely differs.")
 @click.option("--max-length", type=int, help="Tokens read from each text. Default: the model's limit.")
 @device_option
@@ -43,6 +44,7 @@ def command(
     threshold: tuple[str, ...],
     all_votes: bool,
     show_repairs: bool,
+    explain: bool,
     precision: str,
     max_length: int | None,
     device: str | None,
@@ -68,14 +70,18 @@ def command(
     cut = 0
     for prediction in classifier.predictions(rows, all_votes, probabilities=as_json):
         cut += prediction.truncated
-        repairs = classifier.repairs(prediction.text) if show_repairs else []
+        extras: dict[str, Any] = {"repairs": classifier.repairs(prediction.text)} if show_repairs else {}
+        if explain:
+            extras |= {"certified": classifier.certify([prediction.text])[0], "words": classifier.explain(prediction.text)}
         if as_json:
-            click.echo(json.dumps(vars(prediction) | ({"repairs": repairs} if show_repairs else {})))
+            click.echo(json.dumps(vars(prediction) | extras))
         else:
             cells = (
                 *_answer(prediction, classifier.head.is_multi_label),
                 *fields(prediction.text),
-                *(f"{a} -> {b}" for a, b in repairs),
+                *(f"{a} -> {b}" for a, b in extras.get("repairs", ())),
+                *(["certified" if extras["certified"] else "not certified"] if explain else ()),
+                *(f"{word} {score:+.1f}" for word, score in extras.get("words", ())),
             )
             click.echo("\t".join(map(printable, cells)))
     if cut:

@@ -3,7 +3,7 @@
 import random
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from textattack_pad.text import Text, fields, from_fields
 MAX_ROWS = 5000
 DROPPED_SHARE = 0.2
 _COPIES = 2
+_MEMORY_POINTS = 1.0
 _BIAS_SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
@@ -31,12 +32,15 @@ class Verdict(NamedTuple):
 class Yardstick:
     """Labelled rows that are new to the base and to the hardened model, with the base's answers."""
 
-    def __init__(self, base: Classifier, examples: Examples) -> None:
+    def __init__(self, base: Classifier, examples: Examples, originals: Examples | None = None) -> None:
+        """`originals` are the real rows, where `examples` are stand-ins for them."""
         self.base = base
         self.examples = examples if len(examples) <= MAX_ROWS else examples.sample(MAX_ROWS, 0)
+        self.originals = self.examples if originals is None else originals
         self.texts, self.labels = self.examples.texts, np.array(self.examples.labels)
         self.base_answers = base.predict(self.texts)
         self._network = ("", np.empty(0))
+        self._remembered = 0.0
 
     @classmethod
     def on_training_rows(cls, base: Classifier, held_out: Examples) -> "Yardstick":
@@ -44,9 +48,21 @@ class Yardstick:
 
         On those, the base is never wrong, so that every changed answer would count as a loss and none as a gain.
         Leaving out some words spoils its memory, while the rows stay on the subject and mostly keep their labels.
+        What memory remains is allowed for by `discounted`.
         """
         chance, copies = random.Random(0), held_out.take([*range(len(held_out))] * _COPIES)
-        return cls(base, replace(copies, texts=[_thinned(text, chance) for text in copies.texts]))
+        yardstick = cls(base, replace(copies, texts=[_thinned(text, chance) for text in copies.texts]), held_out)
+        errors = np.not_equal(base.predict(held_out.texts), held_out.labels).mean()
+        thinned_errors = (yardstick.labels != yardstick.base_answers).mean()
+        yardstick._remembered = float(1 - errors / thinned_errors) if errors < thinned_errors else 0.0
+        return yardstick
+
+    def discounted(self, points: Any) -> Any:
+        """Losses less what the base's memory explains: half at most, and a point for a base that knows every row.
+
+        How well it knows them shows in how many of its errors appear only once words are left out.
+        """
+        return points - np.clip(points / 2, 0, self._remembered * _MEMORY_POINTS)
 
     def logits(self, classifier: Classifier) -> np.ndarray:
         """The network's own `[members, texts, classes]`, behind its repair. The last network's are remembered."""
@@ -75,12 +91,13 @@ class Yardstick:
 
     def losses(self, answers: list[int], errors: float) -> np.ndarray:
         """`class_losses` against the base."""
-        return class_losses(self.base_answers, answers, self.examples.labels, len(self._base_counts), errors)
+        lost = class_losses(self.base_answers, answers, self.examples.labels, len(self._base_counts), errors)
+        return self.discounted(lost)
 
     def _verdict(self, logits: np.ndarray, calibration: Calibration) -> Verdict:
         answers = self._decide(logits, calibration)
         lost_rows = (self.labels == self.base_answers).sum() - (self.labels == answers).sum()
-        accuracy_loss = float(100 * lost_rows / len(answers))
+        accuracy_loss = float(self.discounted(100 * lost_rows / len(answers)))
         by_class = self.losses(answers, errors_by_chance(len(self._base_counts)))
         return Verdict(max(0.0, accuracy_loss, round(float(by_class.max()), 9)), accuracy_loss, calibration)
 

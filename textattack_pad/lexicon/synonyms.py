@@ -71,8 +71,9 @@ class Thesaurus:
         return tuple(dict.fromkeys(name for name in inflected if name and name != word))
 
     def all_synonyms(self, word: str) -> tuple[str, ...]:
-        """The word's synonyms under every part of speech that it can have."""
-        return tuple(dict.fromkeys(other for pos in self.lemmas(word) for other in self._synonyms(word, pos)))
+        """The word's synonyms under every part of speech that `part_of_speech` can give it."""
+        kinds = dict.fromkeys(self.part_of_speech(word, previous) for previous in ("", *(c.split()[0] for c in _CUES)))
+        return tuple(dict.fromkeys(other for pos in kinds if pos for other in self._synonyms(word, pos)))
 
     def spellings(self) -> list[str]:
         """Every lower-case word for which `lemmas` can find a dictionary form."""

@@ -119,8 +119,8 @@ class WordScorer(ABC):
 
 
 def length_scale(pieces: Any, span: int) -> Any:
-    """What a sum of scores is divided by: the root of the length, and past `span` the length, so filler can't add up."""
-    return pieces.clip(min=1) ** 0.5 * (pieces / span).clip(min=1) ** 0.5
+    """What a sum of scores is divided by: the root of the length, and more past `span`, so that filler fades out."""
+    return pieces.clip(min=1) ** 0.5 * (pieces / span).clip(min=1)
 
 
 class SumScorer(WordScorer):

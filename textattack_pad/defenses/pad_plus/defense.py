@@ -15,12 +15,14 @@ from textattack_pad.defenses.pad.defense import PAD
 from textattack_pad.defenses.pad.model import PADEnsemble
 from textattack_pad.defenses.pad_plus import guards
 from textattack_pad.defenses.pad_plus.filler import Filler
-from textattack_pad.defenses.pad_plus.remarks import repair_remarks
+from textattack_pad.defenses.pad_plus.remarks import repair_remarks, scorer_remarks
+from textattack_pad.defenses.pad_plus.scorer_budget import Mixtures, obstacle
+from textattack_pad.defenses.pad_plus.scorer_training import trained_scorer
 from textattack_pad.defenses.pad_plus.substitutions import Substituter
 from textattack_pad.defenses.yardstick import Yardstick
 from textattack_pad.errors import ResourceError
 from textattack_pad.lexicon.synonym_lists import Synonyms, merged, read_synonyms
-from textattack_pad.lexicon.synonym_table import wordnet_synonyms
+from textattack_pad.lexicon.synonym_table import counter_fitted_synonyms, wordnet_synonyms
 from textattack_pad.lexicon.synonyms import load_thesaurus
 from textattack_pad.networks.defended_model import load_undefended
 from textattack_pad.networks.tokens import whole_words
@@ -29,7 +31,9 @@ from textattack_pad.runtime import fast
 from textattack_pad.runtime.backprop import run_members
 from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.runtime.kernels import mixed_precision
+from textattack_pad.scorer.threat import WORDNET, Threat
 from textattack_pad.settings.common import PADConfig
+from textattack_pad.storage.outputs import shareable_name
 from textattack_pad.text import Text, fields
 
 LOG = logging.getLogger(__name__)
@@ -38,6 +42,7 @@ ADAPTER_RANK = 16
 ADVERSARIAL_WEIGHT = 0.5
 FILLER_WEIGHT = 0.15
 _DIVERSITY_ROWS = 2
+_OTHER_BUDGETS = (0.5, 1.0, 2.0, 3.0, 5.0)
 
 
 class PADPlus(PAD):
@@ -47,7 +52,8 @@ class PADPlus(PAD):
 
     def build(self, model: str, dataset: Source) -> tuple[TorchClassifier, Examples]:
         """By default the plugins go in the last layer, where the members share nearly all of their work."""
-        settings, self._synonyms = self.settings, read_synonyms(self.settings.synonyms)
+        settings = self.settings
+        self._lists = [(shareable_name(path), read_synonyms([path])) for path in settings.synonyms]
         base, tokenizer = load_undefended(model)
         layer = getattr(base.config, "num_hidden_layers", 1) - 1 if settings.layer is None else settings.layer
         config = PADConfig(settings.members, layer, settings.max_length, ADAPTER_RANK)
@@ -58,10 +64,13 @@ class PADPlus(PAD):
         settings = self.settings
         try:
             thesaurus = load_thesaurus()
-            self._synonyms = merged([self._synonyms, wordnet_synonyms()]) if self._synonyms else wordnet_synonyms()
+            self._lists.insert(0, (WORDNET, wordnet_synonyms()))
         except ResourceError as error:
             thesaurus = None
             LOG.warning("Training on typos only, and on any synonyms that you gave. %s", error)
+        if neighbours := counter_fitted_synonyms():
+            self._lists.append(("the counter-fitted vectors", neighbours))
+        self._synonyms = merged(listed for _, listed in self._lists)
         texts = (" ".join(fields(text)) for text in examples.texts)  # a pair is one row, for the privacy rule
         parts = {"fold": settings.fold, "spelling": settings.spelling}
         fitted = Repairer.fit(texts, whole_words(classifier.tokenizer), settings.protect, **parts)
@@ -122,7 +131,22 @@ class PADPlus(PAD):
     def finished(self, classifier: TorchClassifier, examples: Examples, yardstick: Yardstick) -> TorchClassifier:
         strengths, verdict = guards.weaken_to_budget(classifier, yardstick, self.settings.max_clean_loss)
         self.findings["strengths"] = strengths._asdict()
-        return classifier.with_serving(replace(classifier.serving, calibration=verdict.calibration))
+        classifier = classifier.with_serving(replace(classifier.serving, calibration=verdict.calibration))
+        return self._with_scorer(classifier, examples, yardstick) if self.settings.scorer else classifier
+
+    def _with_scorer(self, classifier: TorchClassifier, examples: Examples, yardstick: Yardstick) -> TorchClassifier:
+        budget = self.settings.max_clean_loss
+        if not (reason := obstacle(examples, bool(self._synonyms))):
+            threat = Threat.of(self._synonyms, tuple(name for name, _ in self._lists), classifier.catch is not None)
+            mixtures = Mixtures(classifier, trained_scorer(classifier, examples, threat, self.settings.seed), yardstick)
+            self.findings["budgets"] = offers = mixtures.offers([budget, *_OTHER_BUDGETS])
+            if offers:
+                self.tell(scorer_remarks(threat, offers, budget))
+            if chosen := mixtures.within(budget):
+                return classifier.with_serving(chosen.serving)
+            reason = f"it certifies no validation row within --max-clean-loss {budget:g}"
+        self.tell(f"The word scorer is left out, since {reason}. The model gives no certificates.")
+        return classifier
 
 
 def _with_slope(loss: Tensor, embeddings: Tensor, weights: Sequence[Tensor]) -> tuple[Tensor, Tensor]:

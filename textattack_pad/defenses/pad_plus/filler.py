@@ -83,6 +83,12 @@ class Filler:
     def alone(self, chance: random.Random) -> str:
         return " ".join(_sentence(chance) for _ in range(chance.randint(1, 3)))
 
+    def long(self, chance: random.Random) -> str:
+        """Filler by itself, of up to a few hundred words."""
+        words = round(math.exp(chance.uniform(math.log(_FEWEST_WORDS), math.log(4 * _MOST_WORDS))))
+        pools = list(self._harmless.values())
+        return _drawn(chance.choice(pools) if pools else self._source(-1, chance), words, chance)
+
     def _source(self, label: int, chance: random.Random) -> Sequence[str]:
         """The pieces to draw one row's filler from. They are few, since an attacker repeats whatever works."""
         if self._harmless and chance.random() < 0.5:
