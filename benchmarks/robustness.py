@@ -1,122 +1,148 @@
-"""The tables of docs/robustness.md. Every part resumes, and reuses what the others have done."""
+"""The tables and the plot of docs/robustness.md. Every part resumes, and reuses what the others have done."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import batched
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from measure import percent_of
 from tabulate import tabulate
-from workspace import SST2, TWO_ATTACKS, Task, Workspace, argument_parser
+from workspace import AG_NEWS_TINY, IMDB_TINY, SMS_TINY, SST2, TOXIC_BERT, TWEETS_TINY, Task, Workspace, argument_parser
 
-from textattack_pad import PADModelWrapper, build_attack, load
-from textattack_pad.data import read_examples
-from textattack_pad.defenses.defense import accuracy
-from textattack_pad.host import textattack
-from textattack_pad.registry import ATTACKS
+from textattack_pad import load
+from textattack_pad.defenses.figures import Figures
+from textattack_pad.repair import Repairer
 from textattack_pad.reports.evaluation import headline_rows
+from textattack_pad.reports.plots import color, new_figure, png_bytes, tidy
 from textattack_pad.results import Evaluation
-from textattack_pad.runtime.classifier import TorchClassifier
-from textattack_pad.wrappers import textattack_dataset
+
+PLOT = Path(__file__).parents[1] / "docs" / "images" / "budgets.png"
+BUDGETS = (1, 3)
+JOINED_ROWS = 20
 
 
-def show(evaluation: Evaluation) -> None:
-    print(tabulate(headline_rows(evaluation), "keys", "github", disable_numparse=True), flush=True)
+def attack(
+    space: Workspace, task: Task, models: dict[str, Any], attacks: Sequence[str], rows: int, **options: Any
+) -> Evaluation:
+    """Print the worst case, and the figures on all clean rows."""
+    evaluation = space.evaluate(task, models, attacks, rows, worst_case_only=True, clean_examples=10**6, **options)
+    print(tabulate(headline_rows(evaluation), "keys", "github", disable_numparse=True))
+    for model in evaluation.models:
+        clean = percent_of(round(model.accuracy * model.rows), model.rows)
+        print(f"{model.short_name}: {clean} of {model.rows} clean rows, certified {model.certified_accuracy}")
+    print(f"{task.name}, {rows} attacked rows, {options}\n", flush=True)
+    return evaluation
 
 
-def show_clean(space: Workspace, task: Task, models: dict[str, Any]) -> None:
-    """Accuracy on the whole test set."""
-    for name, model in ({"base": space.base(task)} | models).items():
-        classifier = model if isinstance(model, TorchClassifier) else load(model)
-        rows = read_examples(space.data(task.data, "test"), classifier.label_names)
-        share = accuracy(classifier, rows.texts, rows.labels)
-        print(f"{name}: {percent_of(round(share * len(rows)), len(rows))} of {len(rows)} clean rows")
+def with_budget(space: Workspace, budget: float) -> str:
+    return space.model(
+        SST2, "pad-plus" if budget == 1 else f"budget-{budget}", defense="pad-plus", max_clean_loss=budget
+    )
 
 
-def pad(space: Workspace) -> None:
-    models = {"pad": space.model(SST2, "pad")}
-    evaluation = space.evaluate(SST2, models, ATTACKS, 200)
-    show(evaluation)
-    for result in evaluation.results:
-        print(result.attack, result.model, {name: view.robust_accuracy for name, view in result.views.items()})
-    show_clean(space, SST2, models)
+def counter_fitted(space: Workspace) -> list[Path]:
+    """The list of Jia et al., EMNLP 2019, in the form that `--synonyms` takes."""
+    if space.data_dir is None:
+        raise SystemExit("This part needs --data-dir, with synonyms/counter-fitted.json in it.")
+    return [space.data_dir / "synonyms" / "counter-fitted.json"]
 
 
-def diversity(space: Workspace) -> None:
+def default_under(name: str, **options: Any) -> Callable[[Workspace, int], object]:
+    return lambda space, rows: attack(space, SST2, {"pad-plus": with_budget(space, 1)}, [name], rows, **options)
+
+
+def other_list(space: Workspace, rows: int) -> None:
+    default_under("textfooler", report="other-list", synonyms=counter_fitted(space))(space, rows)
+
+
+def both_lists(space: Workspace, rows: int) -> None:
+    options = {"defense": "pad-plus", "max_clean_loss": 3, "synonyms": counter_fitted(space)}
+    models = {"both-lists": space.model(SST2, "both-lists", **options)}
+    attack(space, SST2, models, ["textfooler"], rows)
+    attack(space, SST2, models, ["textfooler"], rows, report="other-list", synonyms=counter_fitted(space))
+
+
+def budgets(space: Workspace, rows: int) -> None:
+    """Plot clean against robust accuracy."""
+    runs = [
+        attack(space, SST2, {Path(m).name: m}, ["textfooler"], rows) for m in (with_budget(space, b) for b in BUDGETS)
+    ]
+    points = [(runs[0].models[0], runs[0].results[0]), *((run.models[1], run.results[1]) for run in runs)]
+    clean, robust = [100 * model.accuracy for model, _ in points], [100 * r.robust_accuracy for _, r in points]
+    errors = [[abs(100 * (r.robust_interval[side] - r.robust_accuracy)) for _, r in points] for side in (0, 1)]
+    figure = new_figure(6.4, 3.6)
+    axes = figure.subplots()
+    axes.errorbar(clean, robust, errors, fmt="-o", capsize=3, color=color(0), label="survives textfooler")
+    certified = [100 * (model.certified_accuracy or 0) for model, _ in points]
+    axes.plot(clean, certified, "-^", color=color(1), label="certified", clip_on=False)
+    for name, x, y in zip(["base", *(f"budget {budget}" for budget in BUDGETS)], clean, robust, strict=True):
+        axes.annotate(name, (x, y), xytext=(7, 6), textcoords="offset points")
+    axes.set(xlabel="Clean accuracy (%)", ylabel="Accuracy under word swaps (%)", ylim=(0, 80))
+    axes.margins(x=0.2)
+    tidy(axes)
+    axes.legend(frameon=False)
+    PLOT.write_bytes(png_bytes(figure))
+
+
+def small_encoder(task: Task, attacks: Sequence[str]) -> Callable[[Workspace, int], object]:
+    return lambda space, rows: attack(space, task, {"pad-plus": space.model(task, "pad-plus")}, attacks, rows)
+
+
+def spam(space: Workspace, rows: int) -> None:
+    """Also counts the false alarms on long harmless texts, which are runs of harmless test rows."""
+    folder = space.model(SMS_TINY, "pad-plus", catch="spam")
+    attack(space, SMS_TINY, {"pad-plus": folder}, ["textfooler", "charmer", "disguise", "padding"], rows)
+    hardened = load(folder)
+    test = hardened.read_examples(space.data("sms", "test"))
+    harmless = test.take(row for row, label in enumerate(test.labels) if label != hardened.catch)
+    for joined in (JOINED_ROWS, 3 * JOINED_ROWS):
+        shuffles = (harmless.sample(None, seed).texts for seed in range(joined))
+        texts = [" ".join(run) for own in shuffles for run in batched(own, joined, strict=False) if len(run) == joined]
+        for name, classifier in (("base", hardened.undefended()), ("pad-plus", hardened)):
+            flagged = classifier.predict(texts[:200]).count(hardened.catch)
+            print(f"{name} flags {percent_of(flagged, 200)} of 200 texts of {joined} harmless rows", flush=True)
+
+
+def rare_class(space: Workspace, _: int) -> None:
+    """What hardening with the defaults does to the toxic class, over three seeds."""
+    folders = [space.model(TWEETS_TINY, f"seed-{seed}", defense="pad-plus", seed=seed) for seed in range(3)]
+    test = load(folders[0]).read_examples(space.data("tweets", "test"))
+    base, *seeds = (Figures.measure(load(own), test).classes["toxic"] for own in (space.base(TWEETS_TINY), *folders))
+    print(f"base: {base}\nseeds: {seeds}\nmean recall: {fmean(own.recall for own in seeds):.3f}", flush=True)
+
+
+def toxic_bert(space: Workspace, rows: int) -> None:
+    """The repair alone, in front of a model that wasn't trained further."""
+    base = load(TOXIC_BERT.model, catch="toxic")
+    repairer = Repairer.fit(base.single_label().read_examples(space.data("tweets", "train")).texts)
+    repaired = base.with_serving(replace(base.serving, repairer=repairer))
+    attack(space, TOXIC_BERT, {"with the repair": repaired}, ["disguise"], rows, catch="toxic")
+
+
+def diversity(space: Workspace, _: int) -> None:
     for folder in (space.model(SST2, "pad"), space.model(SST2, "weight-0", defense="pad", diversity_weight=0)):
         print(folder, json.loads(Path(folder, "pad_config.json").read_text())["training"]["diversity"])
 
 
-def pad_plus(space: Workspace) -> None:
-    models = {"pad-plus": space.model(SST2, "pad-plus")}
-    show(space.evaluate(SST2, models, ATTACKS, 300, worst_case_only=True))
-    show_clean(space, SST2, models)
-
-
-def two_edits(space: Workspace) -> None:
-    models = {"pad-plus": space.model(SST2, "pad-plus")}
-    show(space.evaluate(SST2, models, ["deepwordbug"], 300, "two-edits", edits_per_word=2, worst_case_only=True))
-
-
-def _part_of(folder: str, *, repair: bool = True, weights: bool = True) -> TorchClassifier:
-    """The first member of a `pad-plus` model, or its base, with parts of the repair left out."""
-    whole = load(folder)
-    model: Any = whole.model if weights else whole.undefended().model
-    repairer: Any = whole.model.repairer
-    model.repairer = repairer if repair else None
-    if weights:
-        model.plugins, model.config = model.plugins[:1], replace(model.config, members=1)
-    return TorchClassifier(model)
-
-
-def ablation(space: Workspace) -> None:
-    folder = space.model(SST2, "pad-plus")
-    models = {
-        "whole repair": _part_of(folder, weights=False),
-        "one member without repair": _part_of(folder, repair=False),
-        "one member": _part_of(folder),
-        "pad-plus": folder,
-    }
-    show(space.evaluate(SST2, models, TWO_ATTACKS, 100, worst_case_only=True))
-    show_clean(space, SST2, models)
-
-
-def stock_deepwordbug(space: Workspace) -> None:
-    """TextAttack's recipe under our word limit, against ours. Neither checks similarity."""
-    victim = PADModelWrapper.from_pretrained(SST2.model)
-    rows = read_examples(space.data("sst2", "test"), victim.classifier.label_names).sample(100, 0)
-    ours = build_attack("deepwordbug", victim, min_similarity=-1)
-    stock = textattack.attack_recipes.DeepWordBugGao2018.build(victim)
-    stock.constraints.append(textattack.constraints.overlap.MaxWordsPerturbed(max_percent=0.25))  # it rounds up
-    for name, attack in {"stock": stock, "ours": ours}.items():
-        arguments = textattack.AttackArgs(num_examples=-1, silent=True, disable_stdout=True)
-        results = textattack.Attacker(attack, textattack_dataset(rows), arguments).attack_dataset()
-        robust = sum(isinstance(result, textattack.attack_results.FailedAttackResult) for result in results)
-        queries = sum(result.num_queries for result in results) / len(rows)
-        print(f"{name}: {percent_of(robust, len(rows))} robust, {queries:.0f} queries a row")
-
-
-def scpn_examples(space: Workspace) -> None:
-    """Fifty successes to read. They are rare, so the rows that the base is least sure of go first."""
-    victim = PADModelWrapper.from_pretrained(SST2.model)
-    rows = read_examples(space.data("sst2", "test"), victim.classifier.label_names)
-    rows = rows.take(victim(rows.texts).amax(dim=1).argsort().tolist())
-    results = map(build_attack("scpn", victim).attack, rows.texts, rows.labels)
-    for result in islice((r for r in results if isinstance(r, textattack.attack_results.SuccessfulAttackResult)), 50):
-        template = result.perturbed_result.attacked_text.attack_attrs["template"]
-        print(template, result.original_text(), result.perturbed_text(), sep=" | ", flush=True)
-
-
-PARTS: dict[str, Callable[[Workspace], None]] = {
-    part.__name__.replace("_", "-"): part
-    for part in (pad, diversity, pad_plus, two_edits, ablation, stock_deepwordbug, scpn_examples)
+_PLAIN = "viper deepwordbug disguise padding charmer textfooler hard-label unlisted bert-attack scpn"
+PARTS: dict[str, Callable[[Workspace, int], object]] = {
+    **{name: default_under(name) for name in _PLAIN.split()},
+    "one-edit": default_under("charmer", report="one-edit", max_edits=1),
+    "imdb": small_encoder(IMDB_TINY, ["textfooler"]),
+    "ag-news": small_encoder(AG_NEWS_TINY, ["textfooler"]),
+    **{
+        part.__name__.replace("_", "-"): part
+        for part in (other_list, both_lists, budgets, spam, rare_class, toxic_bert, diversity)
+    },
 }
 
 if __name__ == "__main__":
     parser = argument_parser(__doc__)
     parser.add_argument("parts", nargs="+", choices=PARTS)
+    parser.add_argument("--rows", type=int, default=200, help="how many rows to attack")
     arguments = parser.parse_args()
     for part in arguments.parts:
-        PARTS[part](Workspace(arguments.work, arguments.data_dir))
+        PARTS[part](Workspace(arguments.work, arguments.data_dir), arguments.rows)

@@ -13,9 +13,9 @@ HUB_NAMES = {
     "mr": "cornell-movie-review-data/rotten_tomatoes",
     "snli": "stanfordnlp/snli",
     "imdb": "stanfordnlp/imdb",
+    "ag_news": "fancyzhx/ag_news",
 }
 TWO_ATTACKS = ("deepwordbug", "textfooler")
-SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 TINY_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
 
 
@@ -31,16 +31,17 @@ class Task:
 
 
 SST2 = Task("sst2-distilbert", "sst2", "distilbert/distilbert-base-uncased-finetuned-sst-2-english", None)
-SNLI_SMALL = Task(
-    "snli-minilm", "snli", SMALL_ENCODER, {"learning_rate": 1e-4, "num_examples": 12_000}, {"num_examples": 6000}
-)
-IMDB_TINY = Task("imdb-bert-tiny", "imdb", TINY_ENCODER, {"learning_rate": 3e-4}, {"num_examples": 2000})
+TOXIC_BERT = Task("toxic-bert", "tweets", "unitary/toxic-bert", None)
+IMDB_TINY = Task("imdb-bert-tiny", "imdb", TINY_ENCODER, {"max_length": 256})
+AG_NEWS_TINY, SMS_TINY, TWEETS_TINY = (Task(f"{n}-bert-tiny", n, TINY_ENCODER) for n in ("ag_news", "sms", "tweets"))
 
 
 def data_source(name: str, split: str, data_dir: Path | None) -> str:
     """A split of a data set, on the Hub or in `data_dir`. SST-2's validation split serves as its test set."""
     if (name, split) == ("sst2", "test"):
         split = "validation"
+    if data_dir is None and name not in HUB_NAMES:
+        raise SystemExit(f"The Hub has no test split of {name}. Give --data-dir, with {name}/{split}.jsonl in it.")
     return str(data_dir / name / f"{split}.jsonl") if data_dir else f"{HUB_NAMES[name]}:{split}"
 
 
@@ -89,6 +90,5 @@ class Workspace:
         if not folder.exists():
             from textattack_pad import train
 
-            length = {} if task.fine_tuning is None else {"max_length": 256 if task.data == "imdb" else 128}
-            print(train(start, self.data(task.data, "train"), folder, **length | options), flush=True)
+            print(train(start, self.data(task.data, "train"), folder, tell=print, **options), flush=True)
         return str(folder)

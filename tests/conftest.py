@@ -12,6 +12,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def small_scorers():
+    """The tiny models know few words, so a scorer needs neither the full vocabulary nor all of its steps."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("textattack_pad.defenses.pad_plus.word_features.COMMON_ENOUGH", 5.0)
+        patch.setattr("textattack_pad.defenses.pad_plus.scorer_training.STEPS", 100)
+        yield
+
+
 @pytest.fixture(scope="session")
 def tiny_base(tmp_path_factory):
     """The folder of a tiny random BERT classifier."""
@@ -64,6 +73,16 @@ def trained_pad(tmp_path_factory, trained_base, reviews):
 
     folder = tmp_path_factory.mktemp("trained-pad")
     train(trained_base, reviews, folder, defense="pad", epochs=2)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def trained_plus(tmp_path_factory, trained_base, reviews):
+    """The folder of the default defence on `trained_base`."""
+    from textattack_pad import train
+
+    folder = tmp_path_factory.mktemp("trained-plus")
+    train(trained_base, reviews, folder, epochs=2)
     return folder
 
 

@@ -57,7 +57,10 @@ def test_predict_shows_control_characters_and_counts_cut_rows(tiny_pad):
 
 def test_train_ends_with_accuracies_and_the_next_command(trained_base, reviews, tmp_path):
     result = run("train", "--model", trained_base, "--dataset", reviews, "--output", tmp_path / "pad", "--epochs", 1)
-    assert all(part in result.stdout for part in ("base accuracy", "ensemble accuracy", "recall after", "textattack-pad evaluate"))
+    assert all(
+        part in result.stdout
+        for part in ("base accuracy", "ensemble accuracy", "recall after", "textattack-pad evaluate")
+    )
     assert all(part in result.stderr for part in ("cross_entropy=", "diversity="))
 
 

@@ -24,15 +24,8 @@ from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.settings.training import TrainSettings
 
 
-@pytest.fixture(scope="module")
-def hardened(trained_base, reviews, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pad-plus")
-    train(trained_base, reviews, folder, epochs=2)
-    return folder
-
-
-def test_the_default_is_an_ensemble_on_the_same_base_that_reads_through_typos(hardened, trained_base):
-    classifier, base = load(hardened), load(trained_base)
+def test_the_default_is_an_ensemble_on_the_same_base_that_reads_through_typos(trained_plus, trained_base):
+    classifier, base = load(trained_plus), load(trained_base)
     assert isinstance(classifier.model, PADEnsemble) and classifier.model.training_record["defense"] == "pad-plus"
     assert all(map(torch.equal, classifier.model.base.parameters(), base.model.base.parameters()))
     assert (classifier.members, classifier.model.config.layer, classifier.serving.windows) == (3, 2, True)
@@ -41,8 +34,10 @@ def test_the_default_is_an_ensemble_on_the_same_base_that_reads_through_typos(ha
     assert not base.member_logits([damaged]).equal(base.member_logits([clean]))
 
 
-def test_predict_shows_repairs(hardened):
-    output = CliRunner().invoke(main, ["predict", str(hardened), "an awfull plot", "--json", "--show-repairs"]).stdout
+def test_predict_shows_repairs(trained_plus):
+    output = (
+        CliRunner().invoke(main, ["predict", str(trained_plus), "an awfull plot", "--json", "--show-repairs"]).stdout
+    )
     assert json.loads(output)["repairs"] == [["awfull", "awful"]]
 
 
@@ -58,8 +53,8 @@ def test_predict_shows_repairs(hardened):
         "这部电影很无聊",
     ],
 )
-def test_names_codes_terms_and_other_languages_are_left_alone(hardened, text):
-    assert load(hardened).prepare([text]) == [text]
+def test_names_codes_terms_and_other_languages_are_left_alone(trained_plus, text):
+    assert load(trained_plus).prepare([text]) == [text]
 
 
 def substituted(classifier, examples, slope_sign=1, synonyms=None):
@@ -76,7 +71,7 @@ def substituted(classifier, examples, slope_sign=1, synonyms=None):
 def test_substitutions_follow_the_gradient_on_the_rows_that_are_attacked(trained_base, reviews, monkeypatch):
     monkeypatch.setattr(substitutions, "SHARES", {"synonyms": 1})
     classifier, examples = load(trained_base), read_examples(reviews).sample(60, 0)
-    synonyms = dict.fromkeys(["film", "plot", "cast", "story"], ("good", "great", "bad", "awful"))
+    synonyms = dict.fromkeys(["good", "great", "fine", "lovely", "bad", "dull", "awful", "poor"], ("good", "bad"))
 
     def losses(classifier, sign):
         texts = substituted(classifier, examples, sign, synonyms)
@@ -174,6 +169,6 @@ def test_the_quick_attention_gives_the_plain_diversity(family, monkeypatch):
     torch.testing.assert_close(*(diversity(attention, inputs["attention_mask"]) for attention in both))
 
 
-def test_a_defended_model_is_no_base(hardened, reviews, tmp_path):
+def test_a_defended_model_is_no_base(trained_plus, reviews, tmp_path):
     with pytest.raises(PADError, match="already defended"):
-        train(hardened, reviews, tmp_path)
+        train(trained_plus, reviews, tmp_path)

@@ -84,4 +84,5 @@ def test_a_base_that_only_recites_its_rows_does_not_look_perfect():
     rows = Examples(list(known), list(known.values()), NAMES)
     as_they_are, stand_ins = Yardstick(base, rows), Yardstick.on_training_rows(base, rows)
     assert (as_they_are.labels == as_they_are.base_answers).all()
-    assert (stand_ins.labels == stand_ins.base_answers).mean() < 0.55
+    assert (stand_ins.labels == stand_ins.base_answers).mean() < 0.8
+    assert as_they_are.discounted(3) == 3 and stand_ins.discounted(np.array([-1, 1, 3])).tolist() == [-1, 0.5, 2]

@@ -158,7 +158,11 @@ def test_hidden_scores_gain_nothing_and_are_flagged(tmp_path):
         return 2**16 * base.decision_logits(texts, "fp32")[0]
 
     rows = Examples([f"a good plot and a great cast in {year}" for year in range(6)], [1] * 6, base.label_names)
-    models = {"base": base, "labels": PADModelWrapper(base, scores="labels"), "sharpened": load(sharpened, label_names=base.label_names)}
+    models = {
+        "base": base,
+        "labels": PADModelWrapper(base, scores="labels"),
+        "sharpened": load(sharpened, label_names=base.label_names),
+    }
     evaluation = evaluate(models, rows, tmp_path / "out", **with_synonyms(tmp_path, good=["nice"], great=["super"]))
     plain, *hidden = evaluation.results
     assert not plain.masking and (plain.views["label-only"].robust_accuracy, plain.robust_accuracy) == (1, 0)

@@ -180,5 +180,6 @@ def test_any_confusables_in_a_word_are_folded(data):
 @seeded
 @given(st.sampled_from(["disappointing", "magnificent", "hilarious"]), st.integers(0, 8), st.sampled_from("qXzJ"))
 def test_a_long_word_survives_any_substitution_or_insertion(word, at, letter):
+    letter = letter if at else letter.lower()  # a leading capital may make it a name
     for damaged in (word[:at] + letter + word[at + 1 :], word[:at] + letter + word[at:]):
         assert REPAIRER.repair(f"The film is {damaged} at times.") == f"The film is {word} at times."

@@ -71,6 +71,10 @@ def test_a_shared_folder_holds_no_rare_word_and_one_path(shared, trained_base, t
     assert len({path.stat().st_mode for path in files(shared[0])}) == 1
 
 
+def test_the_scorers_words_are_the_same_without_the_private_rows(shared, trained_plus):
+    assert set(load(shared[0]).serving.scorer.words) <= {*load(trained_plus).serving.scorer.words, "fine"}
+
+
 def test_the_embedding_deltas_do_not_list_the_tokens_of_rare_rows(shared):
     classifier = load(shared[0])
     moved = classifier.model.adapter[-1].up.any(dim=1)

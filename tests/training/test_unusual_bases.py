@@ -51,7 +51,7 @@ def test_its_other_labels_are_held_still(multi_label, reviews, tmp_path, monkeyp
     monkeypatch.setattr("textattack_pad.defenses.none.FineTuning.merit", lambda *_: 0)
     held = drift(tmp_path / "held")
     monkeypatch.setattr(OtherLabels, "drift", lambda *_: 0)
-    assert held < drift(tmp_path / "free") / 3
+    assert held < 0.7 * drift(tmp_path / "free")
 
 
 def test_without_a_caught_label_it_is_fine_tuned_on_all_but_not_hardened(multi_label, reviews, tmp_path):

@@ -7,8 +7,8 @@ from textattack_pad.attacks.parts.goal import Result
 from textattack_pad.attacks.parts.recipe import Recipe
 from textattack_pad.attacks.parts.search import WordSearch
 from textattack_pad.attacks.parts.substitution import Substitution, seeded
-from textattack_pad.lexicon.glyphs import accented_twins, look_alikes
 from textattack_pad.lexicon.function_words import NEUTRAL_WORDS
+from textattack_pad.lexicon.glyphs import accented_twins, look_alikes
 
 CHARACTER_PROBABILITY = 0.3
 TRIES = 120

@@ -72,7 +72,10 @@ def command(
         cut += prediction.truncated
         extras: dict[str, Any] = {"repairs": classifier.repairs(prediction.text)} if show_repairs else {}
         if explain:
-            extras |= {"certified": classifier.certify([prediction.text])[0], "words": classifier.explain(prediction.text)}
+            extras |= {
+                "certified": classifier.certify([prediction.text])[0],
+                "words": classifier.explain(prediction.text),
+            }
         if as_json:
             click.echo(json.dumps(vars(prediction) | extras))
         else:

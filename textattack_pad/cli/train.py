@@ -93,8 +93,8 @@ def command(
     click.echo(indent(result.validation.table(), "  "))
     if result.stand_ins and result.stand_ins.before:
         click.echo(
-            "The base may have memorised those rows, so copies with some words left out stood in for new text.\n"
-            f"There, accuracy goes from {result.stand_ins.before.accuracy:.1%} to "
+            "The base may have memorised those rows, so they were also tried with some words left out.\n"
+            f"On both together, accuracy goes from {result.stand_ins.before.accuracy:.1%} to "
             f"{result.stand_ins.after.accuracy:.1%}. For real figures, give --validation rows that it has never seen."
         )
         click.echo(indent(result.stand_ins.table(), "  "))

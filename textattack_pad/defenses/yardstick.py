@@ -16,7 +16,6 @@ from textattack_pad.text import Text, fields, from_fields
 
 MAX_ROWS = 5000
 DROPPED_SHARE = 0.2
-_COPIES = 2
 _MEMORY_POINTS = 1.0
 _BIAS_SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
@@ -47,13 +46,13 @@ class Yardstick:
         """Stand-ins for new rows, made from rows that the hardening leaves out but that the base may have memorised.
 
         On those, the base is never wrong, so that every changed answer would count as a loss and none as a gain.
-        Leaving out some words spoils its memory, while the rows stay on the subject and mostly keep their labels.
+        So each row is joined by a copy without some of its words, which spoils that memory but mostly keeps the label.
         What memory remains is allowed for by `discounted`.
         """
-        chance, copies = random.Random(0), held_out.take([*range(len(held_out))] * _COPIES)
-        yardstick = cls(base, replace(copies, texts=[_thinned(text, chance) for text in copies.texts]), held_out)
-        errors = np.not_equal(base.predict(held_out.texts), held_out.labels).mean()
-        thinned_errors = (yardstick.labels != yardstick.base_answers).mean()
+        chance, count = random.Random(0), len(held_out)
+        texts = [*held_out.texts, *(_thinned(text, chance) for text in held_out.texts)]
+        yardstick = cls(base, replace(held_out.take([*range(count)] * 2), texts=texts), held_out)
+        errors, thinned_errors = (yardstick.labels != yardstick.base_answers).reshape(2, count).sum(axis=1)
         yardstick._remembered = float(1 - errors / thinned_errors) if errors < thinned_errors else 0.0
         return yardstick
 

@@ -112,7 +112,8 @@ def _reading(letters: str, lexicon: Lexicon) -> str:
     first = "".join(choice[0] for choice in choices)
     if len(letters) > LONGEST_WORD:
         return first
-    best = lexicon.likeliest(map("".join, islice(product(*choices), _MAX_READINGS))) or first
+    readings = list(map("".join, islice(product(*choices), _MAX_READINGS)))
+    best = lexicon.likeliest(readings) or lexicon.likeliest(own.replace("rn", "m") for own in readings) or first
     if lexicon.is_word(best) and lexicon.prior(best) > COMMON:
         return best
     # Up to half of the characters may be twins that the tables lack or misread.

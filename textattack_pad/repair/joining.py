@@ -1,21 +1,27 @@
 """Putting together words that spaces or punctuation have cut up."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from itertools import accumulate
 from statistics import mode
 from string import ascii_lowercase
 
 from textattack_pad.repair.changes import Change
 from textattack_pad.repair.lexicon import LONGEST_WORD, Lexicon, cased_like
+from textattack_pad.repair.spelling import unstretched
 from textattack_pad.repair.word_lists import COMMON, ESTABLISHED, EVERYDAY, foreign_frequency
 
 # Costs are in powers of ten.
 _CUT = 4.0  # of a stray space or mark
+_FURTHER_CUT = 3.5  # of each one after that
 _OVERWRITTEN = 5.5  # of one that took a letter's place
 _UNSPACED_MARK = 3.0  # of two words with only a mark between them
 _LONE_LETTER = 6.0  # of leaving a letter of a spaced run by itself
+_FOREIGN = 5.2  # pieces that are all this frequent in one other language are its words
+_MOST_SCRAPS = 14
 _SHORT_WORDS = frozenset("a i am an as at be by do go he if in is it me my no of on or so to up us we".split())  # noqa: SIM905
-_PREFIXES = frozenset("e x re co de un ex bi pre non sub mis anti semi mid neo eco".split())  # noqa: SIM905
+_PREFIXES = frozenset("b e g r x pg re co de un ex bi pre non sub mis anti semi mid neo eco".split())  # noqa: SIM905
 
 _OPEN, _START = r"(?<![^\s\"(\[#“])", r"(?<![^\W_])(?<![^\W_]['’])"
 _END = r"(?![^\W_]|['’][^\W_])"
@@ -27,6 +33,8 @@ SPACED_HALVES = re.compile(rf"{_OPEN}([A-Za-z]++)(?=([^\S\n])([A-Za-z]++){_CLOSE
 MARKED_HALVES = re.compile(
     rf"{_START}([A-Za-z]++)(?=(?!['’‘´`.](?i:s|t|re|ve|ll|d|m|em)\b)([\W_01])([A-Za-z]++){_END})"
 )
+LETTERS = re.compile(r"[^\W\d_]+")
+_SCRAPS = re.compile(rf"{_START}(?<![/:@]){LETTERS.pattern}+(?:[ ._\[\]()-]{LETTERS.pattern}{_END})+")
 FIRST_PIECE = re.compile(rf"([A-Za-z]++|{_SINGLE}){_CLOSE}")
 LAST_PIECE = re.compile(rf"{_OPEN}(?:([A-Za-z]++)|({_SINGLE})[.,]?)$")
 
@@ -76,17 +84,74 @@ def _may_be_spelt_out(word: str, frequency: float, lexicon: Lexicon) -> bool:
 
 
 def join_halves(text: str, pattern: re.Pattern[str], lexicon: Lexicon) -> Iterator[Change]:
-    """Words in two pieces, as in `ter rible` or `ter.rible`. A piece that fits both ways takes the likelier."""
+    """Words in two pieces, as in `ter rible` or `ter.rible`."""
+    return _likeliest(
+        text,
+        (
+            (pair.start(), pair.end(3), *joined(pair[1], " " if pair[2].isspace() else pair[2], pair[3], lexicon))
+            for pair in pattern.finditer(text)
+        ),
+    )
+
+
+def join_scraps(text: str, unmask: Callable[[str], str], lexicon: Lexicon) -> Iterator[Change]:
+    """Words that are cut up in no regular way, as in `te di ou s`, `d[u]ll` or `ter-riiiible`."""
+
+    is_doubtful = cache(partial(is_scrap, lexicon=lexicon))
+
+    @cache
+    def read(span: str) -> tuple[float, str]:
+        pieces = LETTERS.findall(span)
+        written = "".join(pieces)
+        word = (written if written.isascii() else unmask(written)).lower()
+        word = (re.search(r"(.)\1\1", span) and unstretched(word, 3, lexicon)) or word
+        if len(word) < 4 or not lexicon.is_spelt_right(word) or (len(pieces) < 3 and word == written.lower()):
+            return 0, ""
+        kept = not lexicon.domain.protected.isdisjoint(map(str.lower, [span, *pieces]))
+        if kept or not (written[1:].islower() or (written.isupper() and len(word) > 4)):
+            return 0, ""
+        if span.split() == pieces and foreign_frequency(*pieces) > _FOREIGN:
+            return 0, ""
+        apart = sum(_strength(piece, lexicon) - 9 for piece in pieces) + 9
+        return lexicon.prior(word) - _FURTHER_CUT * (len(pieces) - 2) - _CUT - apart, cased_like(written, word)
+
+    def spans() -> Iterator[tuple[int, int, float, str]]:
+        for run in _SCRAPS.finditer(text):
+            pieces = list(LETTERS.finditer(text, *run.span()))
+            scraps = [0, *accumulate(is_doubtful(piece[0]) for piece in pieces)]
+            for first, piece in enumerate(pieces):
+                for last in range(first + 1, min(first + _MOST_SCRAPS, len(pieces))):
+                    own = scraps[last + 1] - scraps[first]
+                    if last + 1 - first - own > 3:
+                        break
+                    if own > (last > first + 1):
+                        yield piece.start(), pieces[last].end(), *read(text[piece.start() : pieces[last].end()])
+
+    return _likeliest(text, spans())
+
+
+def has_scraps(chunk: str, lexicon: Lexicon) -> bool:
+    """Whether marks cut `chunk` into pieces, of which one is doubtful as a word."""
+    pieces = (piece for run in _SCRAPS.findall(chunk) for piece in LETTERS.findall(run))
+    return any(is_scrap(piece, lexicon) for piece in pieces)
+
+
+def _likeliest(text: str, joins: Iterable[tuple[int, int, float, str]]) -> Iterator[Change]:
+    """Of joins in order, each a span with its gain and its word, those that gain. Of overlapping ones, the best."""
     best, top = None, 0.0
-    for pair in pattern.finditer(text):
-        gain, word = joined(pair[1], " " if pair[2].isspace() else pair[2], pair[3], lexicon)
-        if best and best.end <= pair.start():
+    for start, end, gain, word in joins:
+        if best and best.end <= start:
             yield best
             best, top = None, 0.0
         if gain > top:
-            best, top = Change(pair.start(), pair.end(3), text[pair.start() : pair.end(3)], word), gain
+            best, top = Change(start, end, text[start:end], word), gain
     if best:
         yield best
+
+
+def is_scrap(piece: str, lexicon: Lexicon) -> bool:
+    """A lone letter may belong to a neighbour, even if it is a word."""
+    return len(piece) == 1 or is_fragment(piece, lexicon)
 
 
 def is_fragment(half: str, lexicon: Lexicon) -> bool:
@@ -106,7 +171,7 @@ def joined(first: str, mark: str, second: str, lexicon: Lexicon) -> tuple[float,
     damage = (second.islower() or (len(left + right) > 4 and (first + second).isupper())) and not (
         mark in "'’" and first.istitle()
     )
-    if not damage or not lexicon.domain.protected.isdisjoint((left, right)):
+    if not damage or lexicon.frequency(left + mark + right) or not lexicon.domain.protected.isdisjoint((left, right)):
         return 0, ""
     costs = {left + right: _CUT}
     if len(left + right) > 3 and len(plain) < 2 and (mark != " " or min(len(left), len(right)) > 1 or not plain):
@@ -114,7 +179,11 @@ def joined(first: str, mark: str, second: str, lexicon: Lexicon) -> tuple[float,
     words = filter(lexicon.is_spelt_right, lexicon.listed(costs))
     score, word = max(((max(lexicon.frequency(w), lexicon.prior(w)) - costs[w], w) for w in words), default=(-99, ""))
     apart = _strength(first, lexicon) + _strength(second, lexicon) - 9 - _UNSPACED_MARK * (mark not in " -")
-    if score <= apart or (len(word) < 3 and word != "no") or (mark == " " and foreign_frequency(left, right) > 5.2):
+    if (
+        score <= apart
+        or (len(word) < 3 and word != "no")
+        or (mark == " " and foreign_frequency(left, right) > _FOREIGN)
+    ):
         return 0, ""
     return score - apart, cased_like(first + second, word)
 

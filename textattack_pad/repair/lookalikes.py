@@ -23,7 +23,10 @@ _STYLED_LETTER = re.compile(r"(?:LATIN LETTER SMALL CAPITAL|.+ LATIN \w+ LETTER|
 def unstyled(character: str) -> str:
     """The letter that a bold, circled, wide or otherwise styled one is."""
     styled = _STYLED_LETTER.fullmatch(unicodedata.name(character, ""))
-    return styled[1].lower() if styled else unicodedata.normalize("NFKC", character)
+    plain = unicodedata.normalize("NFKC", character)
+    if styled and not (plain.isascii() and plain.isalpha()):
+        return styled[1].lower()
+    return character if " " in plain else plain
 
 
 @lru_cache(maxsize=8192)

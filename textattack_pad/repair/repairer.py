@@ -1,9 +1,8 @@
 """The repair's public face, and the order of its steps."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial
-from itertools import chain, pairwise, product
 from typing import Any, NamedTuple
 
 from textattack_pad.errors import ModelError
@@ -23,21 +22,18 @@ Step = Callable[[str], Iterable[Change]]
 
 
 class _Edges(NamedTuple):
-    """What a chunk's neighbours could join, at any stage of its own repair."""
+    """What a chunk's neighbours could join."""
 
-    starts: tuple[str, ...] = ()
-    ends: tuple[str, ...] = ()
+    start: str = ""
+    end: str = ""
     is_loose: bool = False
-    """Whether any of those pieces is doubtful as a word."""
-    is_unsure: bool = False
-    """Whether it could reach past its neighbours, or let them meet."""
-    changes: bool = False
+    """Whether either piece is doubtful as a word."""
 
 
 class Repairer:
     """Undoes character-level damage to English text. Deterministic, thread-safe and picklable.
 
-    Each chunk between spaces is repaired by itself, except where spaces have cut up a word: see `keeps_apart`.
+    Each chunk between spaces is repaired by itself, except where spaces have cut up a word.
 
     Attributes:
         fold: Whether look-alikes, symbols and invisible characters are read as the letters that they stand for.
@@ -82,28 +78,6 @@ class Repairer:
         """What `repair` does to `text`: spans in order that don't overlap."""
         return [] if self._is_settled(text) else list(composed(text, self._stages(text)))
 
-    def readings(self, word: str) -> tuple[str, ...]:
-        """Every string that a chunk can become while `keeps_apart` holds. There is only one."""
-        return (self.repair(word),)
-
-    def keeps_apart(self, choices: Sequence[Collection[str]]) -> bool:
-        """Whether each choice reads as `repair(choice)`, whichever of `choices[i]` stands at each place `i` of a text.
-
-        A choice may hold spaces. The answer errs only toward False, and is True for a text if it is for each two
-        neighbouring places.
-        """
-        places = [list(map(self._edges, options)) for options in choices]
-        if any(edges.is_unsure for place in places for edges in place):
-            return False
-        return not any(
-            self._may_join(left, right)
-            for lefts, rights in pairwise(places)
-            for left, right in chain(
-                product([edges for edges in lefts if edges.is_loose], rights),
-                product(lefts, [edges for edges in rights if edges.is_loose]),
-            )
-        )
-
     def near_words(self, word: str) -> list[str]:
         """The other words that a typo in `word` is likeliest to be, or to be mended into."""
         near = one_edit_away(word[:LONGEST_WORD], self._lexicon)
@@ -147,6 +121,7 @@ class Repairer:
         folds: list[Step] = [partial(folding.turn_round, lexicon=lexicon), partial(_each_chunk, read=unmask)]
         spellings: list[Step] = [
             partial(joining.join_letters, pattern=joining.SPACED_LETTERS, unmask=unmask, lexicon=lexicon),
+            partial(joining.join_scraps, unmask=unmask, lexicon=lexicon),
             partial(joining.join_halves, pattern=joining.SPACED_HALVES, lexicon=lexicon),
             partial(_each_chunk, read=_cached(partial(chunks.respell, lexicon=lexicon))),
         ]
@@ -154,31 +129,32 @@ class Repairer:
 
     def _is_settled(self, text: str) -> bool:
         """A quick test that most clean texts pass: no chunk changes by itself, and no two may join."""
-        previous = _Edges()
-        for edges in map(self._edges, text.split()):
-            if edges.changes or ((previous.is_loose or edges.is_loose) and self._may_join(previous, edges)):
+        left = _Edges()
+        for right in map(self._edges, text.split()):
+            if right is None or (left.is_loose and right.is_loose):
                 return False
-            previous = edges
+            if (left.is_loose or right.is_loose) and self._may_join(left.end, right.start):
+                return False
+            left = right
         return True
 
     @cached_property
-    def _edges(self) -> Callable[[str], _Edges]:
-        def edges(chunk: str) -> _Edges:
-            forms = [chunk]
-            if " " in chunk or not chunks.is_safe(chunk, self._lexicon):
-                forms += (form for _, form in self._stages(chunk))
-            starts = tuple({piece[1] for piece in map(joining.FIRST_PIECE.match, forms) if piece})
-            ends = tuple({piece[1] or piece[2] for piece in map(joining.LAST_PIECE.search, forms) if piece})
-            is_loose = any(len(half) == 1 or joining.is_fragment(half, self._lexicon) for half in {*starts, *ends})
-            is_unsure = folding.OVERRIDE in chunk or any(not form or form != form.strip() for form in forms)
-            return _Edges(starts, ends, is_loose and self.spelling, is_unsure, is_unsure or len(forms) > 1)
+    def _edges(self) -> Callable[[str], _Edges | None]:
+        def edges(chunk: str) -> _Edges | None:
+            """None for a chunk that may change by itself, or with more than its neighbours' edges."""
+            if not chunks.is_safe(chunk, self._lexicon) and (
+                folding.OVERRIDE in chunk or joining.has_scraps(chunk, self._lexicon) or any(self._stages(chunk))
+            ):
+                return None
+            first, last = joining.FIRST_PIECE.match(chunk), joining.LAST_PIECE.search(chunk)
+            halves = first[1] if first else "", last[1] or last[2] if last else ""
+            is_loose = any(joining.is_scrap(half, self._lexicon) for half in halves if half)
+            return _Edges(*halves, is_loose and self.spelling)
 
         return _cached(edges)
 
-    def _may_join(self, left: _Edges, right: _Edges) -> bool:
-        return any(
-            len(first + second) == 2 or self._joins(first, second) for first in left.ends for second in right.starts
-        )
+    def _may_join(self, first: str, second: str) -> bool:
+        return bool(first and second) and (len(first + second) == 2 or self._joins(first, second))
 
     @cached_property
     def _joins(self) -> Callable[[str, str], bool]:

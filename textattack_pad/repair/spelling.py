@@ -17,18 +17,20 @@ _LOST_SPACE, _OVERWRITTEN_SPACE = 3.0, 3.5
 _SOUND_ALIKES = [
     pair.split(">")
     for pair in "ph>f k>c k>ck cc>ck q>ck kw>qu z>s x>cks x>ks ks>x oo>u u>oo ew>oo ee>ea ee>y ee>ie ie>y i>y "  # noqa: SIM905
-    "y>i a>er shun>tion ite>ight f>ph f>gh d>th vv>w rn>m".split()
+    "y>i a>er shun>tion ite>ight f>ph f>gh d>th".split()
 ]
+_DRAWN = {"rn": "m", "vv": "w", "cl": "d", "v": "u", "I": "l"}
+_DRAWN_LETTER = re.compile(f"({'|'.join(_DRAWN)})")
 _AFFIXES = re.compile(
     r"(?:un|re|non|de|pre|mis|sub|anti|over|under|semi|super|hyp[eo]r?)(.{4,})"
-    r"|(.{4,}?)(?:e?s|i?ly|y|i?ness|less|ish|able|ed|ing|ism|ers?|ier|iest|esque)"
+    r"|(.{4,}?)(?:e?s|i?ly|y|i?ness|less|ish|able|ed|ing|ism|ers?|ier|i?est|esque|[ei]an|ity)"
 )
 _FUNCTION_WORDS = frozenset(
     """a an and are as at be but by for from has have i in is it its never no not of or so than that the this to too
     very was were with you""".split()  # noqa: SIM905
 )
 _WORD = re.compile(r"(?<![^\W_])(?<![^\W_]['’])[A-Za-z]++(?:'[tT]+)?+(?![^\W_]|['’](?!(?i:s|re|ve|ll|d|m)\b)[^\W_])")
-_STRAY_CAPITAL = re.compile(r"(?![eimxA-Z][A-Z])([A-Za-z][a-z]*)[A-Z]([a-z]*)")
+_STRAY_CAPITAL = re.compile(r"(?![eiA-Z][A-Z])([A-Za-z][a-z]*)[A-Z]([a-z]*)")
 _RUNS = re.compile(r"((.)\2*)")
 
 
@@ -43,7 +45,11 @@ def _corrected(written: str, lexicon: Lexicon) -> str:
     frequency, short = lexicon.frequency(word), unstretched(word, 3, lexicon)
     # Numerals, acronyms and sounds such as `hmmm` are about as common as their short forms.
     acronym = written.isupper() and len(word) < 5
-    if len(short) > 1 and lexicon.prior(short) > (EVERYDAY if acronym and frequency else frequency + 1):
+    if (
+        len(short) > 1
+        and word.strip("ivx")
+        and lexicon.prior(short) > (EVERYDAY if acronym and frequency else frequency + 1)
+    ):
         return cased_like(written, short)
     if lexicon.is_word(word) or not 2 < len(word) <= LONGEST_WORD:
         return word if _is_mocking(written, lexicon) else written
@@ -51,6 +57,8 @@ def _corrected(written: str, lexicon: Lexicon) -> str:
         return cased_like(written, rude)
     if frequency >= ESTABLISHED:
         return written
+    if not frequency and lexicon.is_target(drawn := lexicon.likeliest(_undrawn(written))) and len(drawn) > 3:
+        return cased_like(written, drawn)
     scores = [
         (lexicon.prior(reading.partition(" ")[0]) - cost, reading)
         for reading, cost in _readings(word, frequency, lexicon)
@@ -92,17 +100,28 @@ def _sounds_like(word: str) -> Iterator[str]:
             yield from (word.replace(spelt, meant), word.replace(spelt, meant, 1), meant.join(word.rsplit(spelt, 1)))
 
 
+def _undrawn(written: str) -> Iterator[str]:
+    """What a word may be if letters stand for others that they look like, or if it is framed by a row of `x`."""
+    parts = _DRAWN_LETTER.split(re.sub("^xx+(.+?)xx+$", r"\1", written))
+    choices = [dict.fromkeys((part.lower(), _DRAWN.get(part, part.lower()))) for part in parts]
+    return map("".join, islice(product(*choices), 64))
+
+
 def _rude_reading(word: str, lexicon: Lexicon) -> str:
     """Rude words are respelt on purpose, and so often that the lists hold the results."""
     forms = {*_sounds_like(word), unstretched(word, 2, lexicon), re.sub("^fck", "fuck", word)}
     return min(RUDE & {*forms, re.sub("^(b(?=tch)|sh(?=t))", r"\1i", word)}, default="")
 
 
+def _is_derived(word: str, lexicon: Lexicon) -> bool:
+    stems = filter(None, match.groups()) if (match := _AFFIXES.fullmatch(word)) else ()
+    return any(lexicon.is_word(stem + ending) for stem in stems for ending in ("", "e", "y", "le"))
+
+
 def _as_written(written: str, frequency: float, lexicon: Lexicon) -> float:
     """How likely a string is to be meant. Short, derived and capitalised ones often are, though no list holds them."""
-    stems = filter(None, match.groups()) if (match := _AFFIXES.fullmatch(written.lower())) else ()
-    derived = any(lexicon.is_word(stem + ending) for stem in stems for ending in ("", "e", "y", "le"))
-    own = frequency + 0.9 if frequency else 1.2 if derived else 0.6 if len(written) < 6 else 0.0
+    own = frequency + 0.9 if frequency else 0.6 if len(written) < 6 else 0.0
+    own = max(own, 2.2 * _is_derived(written.lower(), lexicon))
     if written.isupper():
         return own + max(6.5 - len(written), 0.8)
     return own + written.istitle() * (2.5 if len(written) < 8 else 1.5)
@@ -113,8 +132,10 @@ def _readings(word: str, frequency: float, lexicon: Lexicon) -> list[tuple[str, 
     found += one_edit_away(word, lexicon).items()
     if lexicon.is_target(short := unstretched(word, 2, lexicon)):
         found.append((short, _DOUBLED))
-    found += () if frequency else _run_together(word, lexicon)
-    if not (found or frequency) and len(word) > 6:
+    # A compound or a derived word may have lost a space, but no letter of it is a slip.
+    is_built = _is_derived(word, lexicon) or any(_halves(word, 0, lexicon))
+    found += () if frequency else _run_together(word, (0,) if is_built else (0, 1), lexicon)
+    if not (found or frequency or is_built) and len(word) > 6:
         from rapidfuzz import distance, process
 
         near = process.extract(word, lexicon.common_words, scorer=distance.OSA.distance, score_cutoff=2, limit=None)
@@ -122,17 +143,25 @@ def _readings(word: str, frequency: float, lexicon: Lexicon) -> list[tuple[str, 
     return found
 
 
-def _run_together(word: str, lexicon: Lexicon) -> Iterator[tuple[str, float]]:
+def _halves(word: str, skipped: int, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
+    """Each two words that `word` consists of, with that many letters between them."""
+    for cut in range(1, len(word)):
+        pair = word[:cut], word[cut + skipped :]
+        if all(part in _FUNCTION_WORDS or (len(part) > 2 and lexicon.prior(part) > 3) for part in pair):
+            yield pair
+
+
+def _run_together(word: str, skips: tuple[int, ...], lexicon: Lexicon) -> Iterator[tuple[str, float]]:
     """Two words whose space was lost or overwritten. Pairs that could be a compound are left alone."""
-    for cut, skipped in product(range(1, len(word)), (0, 1)):
-        pair = first, second = word[:cut], word[cut + skipped :]
-        if all(part in _FUNCTION_WORDS or (len(part) > 2 and lexicon.prior(part) > 3) for part in pair) and (
-            not _FUNCTION_WORDS.isdisjoint(pair)
-            or all(map(lexicon.is_telling, pair))
-            or (min(map(len, pair)) > 3 and (skipped or first.endswith("ly")))
-        ):
-            cost = _OVERWRITTEN_SPACE if skipped else _LOST_SPACE
-            yield f"{first} {second}", cost + 5.5 - lexicon.prior(second) - 0.4 * (len(word) - 8)
+    for skipped in skips:
+        for first, second in _halves(word, skipped, lexicon):
+            if (
+                not _FUNCTION_WORDS.isdisjoint((first, second))
+                or (lexicon.is_telling(first) and lexicon.is_telling(second))
+                or (min(len(first), len(second)) > 3 and (skipped or first.endswith("ly")))
+            ):
+                cost = _OVERWRITTEN_SPACE if skipped else _LOST_SPACE
+                yield f"{first} {second}", cost + 5.5 - lexicon.prior(second) - 0.4 * (len(word) - 8)
 
 
 def _is_credible(written: str, frequency: float, reading: str, cost: float) -> bool:

@@ -1,5 +1,6 @@
 """The scorer as it is saved in model folders and exported folders."""
 
+import gzip
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,12 +25,13 @@ def scorer_record(scorer: WordScorer) -> dict[str, Any]:
 
 
 def scorer_bytes(scorer: WordScorer) -> bytes:
-    texts = {"words": "\n".join(scorer.words).encode(), "synonyms": scorer.threat.packed}
+    texts = {"words": gzip.compress("\n".join(scorer.words).encode(), 1, mtime=0), "synonyms": scorer.threat.packed}
     return save({"table": scorer.table} | {name: np.frombuffer(data, np.uint8) for name, data in texts.items()})
 
 
 def read_scorer(record: Mapping[str, Any], content: bytes, repairer: Repairer | None) -> WordScorer:
     arrays, stated = load(content), record["threat"]
     threat = Threat(stated["share"], tuple(stated["lists"]), stated["added_text"], arrays["synonyms"].tobytes())
-    parts = arrays["words"].tobytes().decode().split("\n"), arrays["table"], tuple(record["bias"]), record["span"]
+    words = gzip.decompress(arrays["words"].tobytes()).decode().split("\n")
+    parts = words, arrays["table"], tuple(record["bias"]), record["span"]
     return _KINDS[record["kind"]](*parts, threat, repairer, record["weight"], record["temperature"])

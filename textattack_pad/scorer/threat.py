@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import product
 from typing import Self
 
-from textattack_pad.lexicon.synonym_lists import Synonyms, read_synonyms
 from textattack_pad.lexicon.function_words import STOPWORDS
+from textattack_pad.lexicon.synonym_lists import Synonyms, read_synonyms
 from textattack_pad.settings.attacks import AttackSettings
 from textattack_pad.text import Text, with_case_of
 

@@ -49,11 +49,11 @@ def common_tokens(classifier: TorchClassifier, examples: Examples, synonyms: Syn
     # An attacked copy follows its original under the same row number, and doesn't count again.
     originals = list(dict(zip(reversed(examples.rows), reversed(examples.texts), strict=True)).values())[::-1]
     distinct = {
-        tuple(row["input_ids"])
-        for chunk in chunked(originals, _CHUNK_ROWS)
-        for row in classifier.encoder.rows(chunk)
+        tuple(row["input_ids"]) for chunk in chunked(originals, _CHUNK_ROWS) for row in classifier.encoder.rows(chunk)
     }
-    common = {token for token, rows in Counter(token for row in distinct for token in set(row)).items() if rows >= MIN_ROWS}
+    common = {
+        token for token, rows in Counter(token for row in distinct for token in set(row)).items() if rows >= MIN_ROWS
+    }
     words = widespread_words(" ".join(fields(text)) for text in originals) if synonyms else {}
     swapped = sorted({" " + other for word in words for other in synonyms.get(word, ())})
     return common.union(*(row["input_ids"] for row in classifier.encoder.rows(swapped)))

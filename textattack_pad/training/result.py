@@ -45,7 +45,7 @@ class TrainResult:
     """The mean determinant of PAD Eq. 13 on validation rows, from 0 to 1."""
     validation: Comparison
     stand_ins: Comparison | None
-    """On altered copies of the validation rows, where those were split from rows that the base may have memorised."""
+    """On the validation rows with altered copies, where they were split from rows that the base may have memorised."""
     findings: dict[str, Any]
     """What the defence has to add, such as the `budgets` of `pad-plus`."""
 

@@ -24,19 +24,19 @@ from textattack_pad.scorer.word_scorer import AlarmScorer, SumScorer, WordScorer
 
 MOST_ROWS = 20_000
 STEPS = 200
-RATE = 0.02
+RATE = 0.03
 FREE_PENALTY = 1e-4
-RIVAL_WEIGHT = 15.0
+RIVAL_WEIGHT = 10.0
 """Evidence for a wrong class costs this many times as much as its lack for the right one, which the network mends."""
-WORST_OWN, WORST_RIVAL = 0.9, 0.25
+WORST_OWN, WORST_RIVAL = 0.9, 0.35
 """The weight of the worst case against the clean one, for the right class and for the others."""
-TYPO_SHARE = 0.25
+TYPO_SHARE = 0.2
 """Of the steps. Their worst case is one word that is lost, or that a typo turns into another."""
 SILENCE = -2.0
-"""The logit below which the scorer says nothing. Given `RIVAL_WEIGHT`, that is where it is right twice in three."""
+"""The logit below which the scorer says nothing. Given `RIVAL_WEIGHT`, it is mostly right above that."""
 STRONGEST_WORDS = 8
 _FILLER_SHARE = 0.03
-_CHUNK_TOKENS, _CHUNKS_PER_STEP, _FEWEST_PASSES = 4096, 6, 3
+_CHUNK_TOKENS, _CHUNKS_PER_STEP, _FEWEST_PASSES = 4096, 6, 8
 _NO_CLASS = -1
 
 

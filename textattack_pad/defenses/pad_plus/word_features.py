@@ -19,7 +19,7 @@ from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.runtime.kernels import half_dtype
 from textattack_pad.scorer.reading import LONGEST_NUMBER, TOKEN
 
-_COMMON = 3.0  # on the Zipf scale: about 30,000 words
+COMMON_ENOUGH = 3.0  # on the Zipf scale: about 30,000 words
 _FEATURES = 64
 _BATCH_TOKENS = 2048
 _SYMBOLS = ("!", "$", "£", "€", "n't", *("0" * digits for digits in range(1, LONGEST_NUMBER + 1)))
@@ -38,7 +38,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, base: TorchClassifier, own_words: Iterable[str], synonyms: Mapping[str, Collection[str]]) -> Self:
-        english = (word for word in word_lists.commonest_words(_COMMON) if not word.isdecimal())
+        english = (word for word in word_lists.commonest_words(COMMON_ENOUGH) if not word.isdecimal())
         common = list(dict.fromkeys(filter(TOKEN.fullmatch, [*_SYMBOLS, *own_words, *english])))
         rarer = (token for word in common for other in synonyms.get(word, ()) for token in TOKEN.findall(other))
         rows = {word: row for row, word in enumerate(dict.fromkeys([*common, *rarer]))}

@@ -47,9 +47,9 @@ class Shield(Defense):
         pooled = F.dropout(pooled, DROPOUT)
         experts = model.expert_logits(pooled, model.architecture.detach())
         outputs = model.mix(pooled, experts, gumbel(len(texts), EXPERTS))[None]
-        logits, cross_entropy = classifier.head.classes(outputs), classifier.loss(outputs, labels)
+        cross_entropy = classifier.loss(outputs, labels)
         (slope,) = torch.autograd.grad(self.architecture_loss(classifier), model.architecture)
-        return Step(cross_entropy + (slope * model.architecture).sum(), logits, cross_entropy.item())
+        return Step(cross_entropy + (slope * model.architecture).sum(), outputs, cross_entropy.item())
 
     def architecture_loss(self, classifier: TorchClassifier) -> Tensor:
         """Validation cross-entropy, plus how alike the experts' gradients at the input are."""
