@@ -13,7 +13,7 @@ from workspace import Workspace, argument_parser
 
 from textattack_pad.reports.plots import color, new_figure, png_bytes, tidy
 from textattack_pad.results import ALL_ATTACKS
-from textattack_pad.storage.files import staged, write_text
+from textattack_pad.writing import staged, write_text
 
 HERE = Path(__file__).parent
 TABLES_HEADING = "## Tables\n"

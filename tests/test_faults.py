@@ -9,7 +9,7 @@ import time
 import pytest
 
 from textattack_pad import load, train
-from textattack_pad.storage.files import staged
+from textattack_pad.writing import staged
 
 
 def command(*arguments):

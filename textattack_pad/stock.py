@@ -74,7 +74,7 @@ def _one_clear_error() -> Iterator[None]:
 
 
 def _examples(classifier: Classifier) -> Examples:
-    source = DataSource(**_options(DataSource) | {"location": _required("dataset")})
+    source = DataSource(_required("dataset"), **{k: v for k, v in _options(DataSource).items() if k != "location"})
     return classifier.read_examples(source, "test")
 
 

@@ -4,18 +4,18 @@ from scipy.stats import binom
 
 from textattack_pad.data import Examples
 from textattack_pad.errors import DataError
-from textattack_pad.runtime.classifier import TorchClassifier
+from textattack_pad.models.classifier import Classifier
 
 _SIGNIFICANCE = 0.001
 
 
-def data_notes(examples: Examples, classifier: TorchClassifier) -> list[str]:
+def data_notes(examples: Examples, classifier: Classifier) -> list[str]:
     """What was left out or cut, to say before long work starts."""
     notes = []
     if examples.dropped:
         notes.append(f"Rows left out for having no label, or -1: {examples.dropped}.")
     if cut := sum(classifier.truncated(examples.texts)):
-        notes.append(f"Rows cut at {classifier.encoder.max_length} tokens: {cut} of {len(examples)}.")
+        notes.append(f"Rows cut at {classifier.max_length} tokens: {cut} of {len(examples)}.")
     return notes
 
 

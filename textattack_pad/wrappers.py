@@ -11,9 +11,9 @@ from textattack_pad.errors import ModelError
 from textattack_pad.host import textattack
 from textattack_pad.loading import as_classifier, load
 from textattack_pad.models.classifier import Classifier
-from textattack_pad.models.voting import SCORERS, vote
 from textattack_pad.settings.common import SCORES, require_choice
 from textattack_pad.text import Text
+from textattack_pad.voting import SCORERS, vote
 
 PAIR_COLUMNS = ("premise", "hypothesis")  # the stock recipes protect a first field only under these names
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.tiny import FAMILIES, FAST_FAMILIES, TEXTS, WORDS, tiny_classifier, tiny_ensemble
-from textattack_pad.models.voting import vote
 from textattack_pad.runtime import fast, kernels
 from textattack_pad.runtime.backprop import packed_view, run_members
 from textattack_pad.runtime.classifier import TorchClassifier
+from textattack_pad.voting import vote
 
 sentences = st.lists(st.sampled_from([*WORDS, "xyzzy", "[PAD]", "?"]), max_size=70).map(" ".join)
 batches = st.lists(sentences | st.tuples(sentences, sentences), min_size=1, max_size=12)

@@ -64,7 +64,8 @@ class _Goal(FlipLabel):
 
     def __init__(self, model_wrapper: Any, query_budget: int | None) -> None:
         super().__init__(model_wrapper, query_budget, adaptive=False)
-        self.use_cache, self._call_model_cache = True, lru.LRU(_CACHED_ANSWERS)
+        self.use_cache = True
+        self._call_model_cache: Any = lru.LRU(_CACHED_ANSWERS)
         self.banned: set[str] = set()
 
     def _is_goal_complete(self, model_output: torch.Tensor, attacked_text: Any) -> bool:

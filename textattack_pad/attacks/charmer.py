@@ -105,6 +105,7 @@ class BestEditEachTurn(Search):
 
     reads_scores = True
     needs = frozenset({"scores"})
+    _tried: dict[Edit, Result]
 
     def find(self, start: Result) -> Result | None:
         current = start

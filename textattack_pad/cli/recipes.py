@@ -6,7 +6,7 @@ import click
 
 from textattack_pad.errors import OutputError
 from textattack_pad.registry import ATTACKS
-from textattack_pad.storage.files import write_text
+from textattack_pad.writing import write_text
 
 _ATTACK = '''"""The {name} attack, for `textattack attack --attack-from-file`."""
 

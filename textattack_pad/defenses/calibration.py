@@ -5,7 +5,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from textattack_pad.models.decision import DecisionRule
-from textattack_pad.models.voting import shortfalls
+from textattack_pad.voting import shortfalls
 
 _WIDEST_LOG_SCALE = 5.0
 _ROUNDS = 3

@@ -15,7 +15,7 @@ from typing import Any
 from textattack_pad.errors import OutputError
 from textattack_pad.evaluation import format_1
 from textattack_pad.results import FORMAT_VERSION
-from textattack_pad.storage.files import explained_writing, staged, write_json
+from textattack_pad.writing import explained_writing, staged, write_json
 
 JOURNAL_FOLDER = "attack-journal"
 _MANIFEST = "run.json"

@@ -142,7 +142,7 @@ def _take_up(journal: Journal, trials: Sequence[Trial], conditions: Mapping[str,
 def _clean_results(
     trials: Sequence[Trial], count: int, recipes: Mapping[str, type[Recipe]], journal: Journal
 ) -> list[ModelResult]:
-    names = short_names({trial.subject.name: trial.subject.base and trial.subject.base.name for trial in trials})
+    names = short_names({t.subject.name: t.subject.base.name if t.subject.base else None for t in trials})
     answers, results = {}, []
     for trial in trials:
         subject = trial.subject

@@ -87,7 +87,7 @@ class Searcher:
             raise
         except Exception as error:  # One row must not end a run of hours. It never counts as robust, and is redone.
             found = {"outcome": "error", "error": without_folders(f"{type(error).__name__}: {first_line(error)}")}
-        judged = {"judged_outcome": found["outcome"]} if self._judge else {}
+        judged: Found = {"judged_outcome": found["outcome"]} if self._judge else {}
         attempt = replace(blank, view=view, **judged | found)
         for text in filter(None, (attempt.adversarial, attempt.rejected) if self._is_proven else ()):
             if self._is_covered or (self._threat and self._threat.covers(blank.original, text)):

@@ -131,7 +131,7 @@ def _deciding(classifier: Classifier, catch: str | int | None, threshold: Thresh
 
 
 def plan_trials(
-    subjects: Sequence[Subject], dataset: Source, catch: str | int | None, max_length: int | None, seed: int
+    subjects: Sequence[Subject], dataset: Source, catch: str | int | None, max_length: int | None, seed: int | None
 ) -> list[Trial]:
     """Every model on the same rows. Those that cut long texts all cut them at the lowest of their limits."""
     cutting = [subject.classifier for subject in subjects if not subject.classifier.serving.windows]
@@ -144,7 +144,7 @@ def plan_trials(
         limit = max_length if max_length is not None or served.serving.windows else lowest
         caught = None if catch is None else served.label_names.index(served.head.find(catch, "--catch"))
         trial = Trial(
-            subject, served.with_options(max_length=limit), data.sample(None, seed), data.fingerprint(), caught
+            subject, served.with_options(max_length=limit), data.sample(None, seed or 0), data.fingerprint(), caught
         )
         trials.append(trial)
         if not (rows := trial.attacked(None).rows):

@@ -6,9 +6,9 @@ from typing import Any
 import torch
 
 from textattack_pad.models.classifier import Classifier
-from textattack_pad.models.voting import SCORERS, label_scores, margin_scores
 from textattack_pad.results import View
 from textattack_pad.text import Text
+from textattack_pad.voting import SCORERS, label_scores, margin_scores
 from textattack_pad.wrappers import PADModelWrapper
 
 SEARCH_VIEWS: tuple[View, ...] = ("adaptive", "deployed", "label-only")

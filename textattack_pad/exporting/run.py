@@ -40,7 +40,7 @@ _README = f"""# An exported text classifier
 
 ```sh
 pip install -r requirements.txt
-pip install --no-deps "textattack-pad>={__version__}"
+pip install --no-deps PATH_TO_TEXTATTACK_PAD  # its wheel or a clone, at version {__version__} or later
 textattack-pad predict . "A text to classify."
 ```
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from textattack_pad.errors import ResourceError
 from textattack_pad.lexicon.function_words import STOPWORDS
-from textattack_pad.storage.files import staged
+from textattack_pad.writing import staged
 
 
 def ensure_nltk_stopwords() -> None:

@@ -19,7 +19,7 @@ from textattack_pad.lexicon import synonyms
 from textattack_pad.lexicon.function_words import STOPWORDS
 from textattack_pad.lexicon.synonym_lists import Synonyms
 from textattack_pad.lexicon.wordnet import load_wordnet
-from textattack_pad.storage.files import staged
+from textattack_pad.writing import staged
 
 LOG = logging.getLogger(__name__)
 

@@ -19,10 +19,10 @@ from textattack_pad.models.close_calls import Logits
 from textattack_pad.models.decision import DecisionRule
 from textattack_pad.models.head import Head, Thresholds
 from textattack_pad.models.serving import Serving
-from textattack_pad.models.voting import vote_counts
 from textattack_pad.models.windows import Span
 from textattack_pad.settings.common import MIN_LENGTH, PRECISIONS, require_choice, require_range
 from textattack_pad.text import Text, fields, from_fields
+from textattack_pad.voting import vote_counts
 
 CHUNK_TEXTS = 1024
 

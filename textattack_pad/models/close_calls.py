@@ -7,7 +7,7 @@ import numpy as np
 from more_itertools import chunked
 
 from textattack_pad.models.decision import DecisionRule
-from textattack_pad.models.voting import vote_counts
+from textattack_pad.voting import vote_counts
 
 CLOSE_CALL = {"auto": 0.04, "int8": 0.1}
 """A low-precision answer with less certainty than this is computed again in float32. See docs/speed.md."""

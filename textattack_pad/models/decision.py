@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from textattack_pad.models.voting import LEAD, lower_median, shortfalls, smooth_scores, vote
+from textattack_pad.voting import LEAD, lower_median, shortfalls, smooth_scores, vote
 
 
 def log_odds(probability: float) -> float:

@@ -51,7 +51,7 @@ def twins(character: str) -> tuple[str, ...]:
     bare, named = unicodedata.normalize("NFKD", character)[0], _NAMED_LETTER.search(name)
     with suppress(KeyError):
         bare = unicodedata.lookup(unicodedata.name(bare, "").partition(" WITH ")[0])
-    found = [_LIGATURES.get(character.lower()), bare.isascii() and bare.isalpha() and bare.lower()]
+    found = [_LIGATURES.get(character.lower()), bare.lower() if bare.isascii() and bare.isalpha() else None]
     found += *close_twins(character), *close_twins(bare)
     found += (letter for letter, shapes in _SHAPES.items() if character in shapes or bare in shapes)
     found += named and named[1].lower(), *(() if bare.isascii() else close_twins(bare.swapcase()[0]))

@@ -12,7 +12,7 @@ from textattack_pad.reports.attention_plot import attention_figure
 from textattack_pad.reports.attention_record import AttentionRecord
 from textattack_pad.reports.page import render
 from textattack_pad.reports.plots import color, png_bytes
-from textattack_pad.storage.files import staged
+from textattack_pad.writing import staged
 
 
 @dataclass(frozen=True)

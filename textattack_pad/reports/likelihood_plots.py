@@ -49,7 +49,7 @@ def lengths_figure(result: LikelihoodResult) -> Figure:
     for index, (label, lengths) in enumerate(alike.items()):
         for axes, counts in ((words, lengths.words), (sentences, lengths.sentences)):
             sizes = np.arange(min(counts), max(counts) + 2)
-            heights = [counts[size] for size in sizes[:-1]]
+            heights = [counts[size] for size in sizes[:-1].tolist()]
             axes.stairs(heights, sizes - 0.5, color=color(index), linewidth=1.5, label=label.replace(", ", ",\n"))
     words.set(xlabel="Pieces in the target word", ylabel="Sentences")
     sentences.set(xlabel="Tokens in the sentence, special ones included")

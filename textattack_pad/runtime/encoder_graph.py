@@ -149,7 +149,7 @@ class _Writer:
         padding = op("Where", op("Cast", tokens.mask, to=onnx.TensorProto.BOOL), 0.0, _MASKED)
         padding = op("Unsqueeze", padding, [1])
 
-        def by_head(x: Value, weights: np.ndarray) -> Value:
+        def by_head(x: Value, weights: np.ndarray | Value) -> Value:
             return op("Transpose", op("MatMul", op("Transpose", x, perm=[1, 0, 2]), weights), perm=[1, 0, 2])
 
         def split(linear: Any) -> np.ndarray:
@@ -168,7 +168,8 @@ class _Writer:
         """Attention's shares sum to 1, so the value's bias passes through it, and is added with the output's."""
         graph, output = self.graph, layer.attention_output
         bias = F.linear(layer.value.bias, output.weight, output.bias)
-        hidden = self.norm(*graph.products(context, [_array(output.weight)]), hidden, layer.attention_norm, bias)
+        [attended] = graph.products(context, [_array(output.weight)])
+        hidden = self.norm(attended, hidden, layer.attention_norm, bias)
         [wide] = graph.products(hidden, [_array(layer.expand.weight)], _feature_sizes(layer.attention_norm))
         wide = graph.fused("BiasGelu", wide, _array(layer.expand.bias))
         [narrow] = graph.products(wide, [_array(layer.contract.weight)], after_gelu=True)

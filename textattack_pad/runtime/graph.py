@@ -72,7 +72,7 @@ class Graph:
             return [self.op("MatMul", x, weight.T) for weight in weights]
         if sizes is not None:
             read_with = np.linalg.norm(np.concatenate(weights), axis=0).clip(_SMALLEST)
-            sizes = sizes * (np.median(read_with) / read_with).clip(1, _LARGEST_EXCESS)
+            sizes = np.maximum(sizes, (np.median(read_with) / read_with).clip(1, _LARGEST_EXCESS))
             x, weights = self.op("Mul", x, 1 / sizes), [weight * sizes for weight in weights]
         highest = self.op("ReduceMax", x, [1])
         if after_gelu:

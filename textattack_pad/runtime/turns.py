@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textattack_pad.models.voting import vote_counts
+from textattack_pad.voting import vote_counts
 
 Answer = tuple[np.ndarray, np.ndarray]
 """Logits and their spread."""

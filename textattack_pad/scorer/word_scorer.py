@@ -8,11 +8,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from textattack_pad.models.voting import shortfalls, softmax
 from textattack_pad.repair import Repairer
 from textattack_pad.scorer.reading import Reader, may_join, separate_stretches
 from textattack_pad.scorer.threat import Threat
 from textattack_pad.text import Text
+from textattack_pad.voting import shortfalls, softmax
 
 SILENT = -1.0
 """The evidence of a text that the scorer can't read. Anything up to 0 leaves the answer to the network."""

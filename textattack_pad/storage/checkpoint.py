@@ -16,10 +16,10 @@ from textattack_pad import __version__
 from textattack_pad.errors import ModelError, SettingError, first_line
 from textattack_pad.models.serving import REPAIR_FILE, Serving
 from textattack_pad.settings.common import PADConfig
-from textattack_pad.storage.files import write_json
 from textattack_pad.storage.fingerprints import BaseReference
 from textattack_pad.storage.locations import find_file
 from textattack_pad.storage.outputs import FolderKind, Output, claim
+from textattack_pad.writing import write_json
 
 if TYPE_CHECKING:
     from textattack_pad.processes import Processes

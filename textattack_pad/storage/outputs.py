@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from textattack_pad.errors import OutputError
-from textattack_pad.storage.files import clear_drafts, explained_writing, staged, staged_files
+from textattack_pad.writing import clear_drafts, explained_writing, staged, staged_files
 
 if TYPE_CHECKING:
     from textattack_pad.processes import Processes

@@ -17,10 +17,10 @@ from textattack_pad.data import Examples
 from textattack_pad.errors import first_line
 from textattack_pad.models.classifier import Classifier
 from textattack_pad.processes import Processes
-from textattack_pad.storage.files import explained_writing
 from textattack_pad.text import fields, from_fields
 from textattack_pad.training.progress import ATTACKED_FILES
 from textattack_pad.wrappers import PADModelWrapper
+from textattack_pad.writing import explained_writing
 
 LOG = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from textattack_pad.errors import OutputError
-from textattack_pad.storage.files import staged
+from textattack_pad.writing import staged
 
 PROGRESS_FILE = "progress.safetensors"
 ATTACKED_FILES = "attacked-*.jsonl"

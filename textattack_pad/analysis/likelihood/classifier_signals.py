@@ -13,8 +13,8 @@ from textattack_pad.analysis.likelihood.attack_log import AttackLog, distinct_te
 from textattack_pad.errors import ModelError, PADError
 from textattack_pad.loading import load
 from textattack_pad.models.classifier import Classifier
-from textattack_pad.models.voting import softmax
 from textattack_pad.text import Text, printable
+from textattack_pad.voting import softmax
 
 LOG = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from typing import Any
 from textattack_pad.errors import OutputError
 from textattack_pad.processes import Processes
 from textattack_pad.reports.likelihood import REPORT_FILES
-from textattack_pad.storage.files import write_json
 from textattack_pad.storage.outputs import FolderKind, Output, claim, shareable_name
+from textattack_pad.writing import write_json
 
 FORMAT_VERSION = 1
 

@@ -15,7 +15,7 @@ from textattack_pad.analysis.likelihood.samples import Sample
 from textattack_pad.analysis.likelihood.scoring import ORIGINAL, Scores, score
 from textattack_pad.processes import Processes
 from textattack_pad.settings.likelihood import Settings
-from textattack_pad.storage.files import staged
+from textattack_pad.writing import staged
 
 
 def experiment_key(samples: Sequence[Sample], settings: Settings) -> str:

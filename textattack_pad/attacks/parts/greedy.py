@@ -1,6 +1,7 @@
 """The score-guided search of DeepWordBug, TextFooler and BERT-Attack."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 from more_itertools import chunked, seekable
@@ -34,7 +35,7 @@ class GreedySearch(WordSearch):
         is_long = len(indices) > _LONG_TEXT
         self._order = order = seekable(self._ranked(indices, is_long))
         for width in (_QUICK_CANDIDATES, None) if is_long else (None,):
-            reached = self._climb(start, order, lambda index, width=width: _spread(self.candidates(index), width))
+            reached = self._climb(start, order, partial(self._some_candidates, width))
             if flipped(reached):
                 return reached
         return self.find_again(start) if len(reached.attacked_text.changes) == self.allowance else None
@@ -50,6 +51,9 @@ class GreedySearch(WordSearch):
         best = {i: [result.attacked_text.changes[i] for result in ranked[i][:_RETRIED_CANDIDATES]] for i in ranked}
         reached = self._climb(start, seekable(sorted(ranked, key=lambda i: -ranked[i][0].score)), best.__getitem__)
         return reached if flipped(reached) else None
+
+    def _some_candidates(self, count: int | None, index: int) -> Sequence[str]:
+        return _spread(self.candidates(index), count)
 
     def _ranked(self, indices: list[int], is_long: bool) -> Iterator[int]:
         """The words that have a replacement, most important first."""

@@ -11,9 +11,9 @@ import numpy as np
 from textattack_pad.models.certainty import settled_labels
 from textattack_pad.models.classifier import Classifier
 from textattack_pad.models.decision import Argmax
-from textattack_pad.models.voting import smooth_scores
 from textattack_pad.scorer.word_scorer import WordScorer
 from textattack_pad.text import Text
+from textattack_pad.voting import smooth_scores
 
 
 class Mixture:

@@ -65,7 +65,8 @@ class Filler:
         words = round(math.exp(chance.uniform(math.log(_FEWEST_WORDS), math.log(_MOST_WORDS))))
         caught_first = chance.random() < 0.5
         order = chance.sample(range(len(texts)), len(texts))
-        rows, padded, left = [], [], WORDS_PER_STEP
+        rows: list[int] = []
+        padded, left = [], WORDS_PER_STEP
         for row in sorted(order, key=lambda row: caught_first and labels[row] != self._catch):
             text = texts[row]
             if not isinstance(text, str) or left < words / 2 * bool(rows):

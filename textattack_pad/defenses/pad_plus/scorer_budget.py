@@ -20,7 +20,7 @@ MOST_CLASSES = 32
 _RATIO = 1.06
 _WEIGHTS = [0.1 * _RATIO**step for step in range(80)]
 _DOUBTED_ROWS = 30
-"""With this many validation rows, the network gets twice the weight that they ask for. With more, the margin shrinks."""
+"""With this many validation rows, the network gets twice the weight that they ask for. More need less margin."""
 _LONG_TEXTS, _LONG_TEXTS_FLAGGED = 200, 0.03
 
 

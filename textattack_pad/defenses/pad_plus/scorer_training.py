@@ -78,7 +78,8 @@ def trained_scorer(classifier: TorchClassifier, examples: Examples, threat: Thre
 
     for step in range(STEPS):
         with_typo, ramp = catch is None and chance.random() < TYPO_SHARE, min(1, 2 * step / STEPS)
-        ranges, losses = _ranges(*scores(), typos if with_typo else swaps), []
+        held, swapped_in = scores()
+        ranges, losses = _ranges(held, swapped_in, typos if with_typo else swaps), []
         for chunk in chance.sample(chunks, per_step):
             values = ranges.index_select(0, chunk.tokens.flatten()).unflatten(0, chunk.tokens.shape)
             allowed = torch.ones_like(chunk.swaps) if with_typo else chunk.swaps

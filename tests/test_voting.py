@@ -4,7 +4,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from textattack_pad.models.voting import SCORERS, margin_scores, smooth_scores, vote, vote_shares
+from textattack_pad.voting import SCORERS, margin_scores, smooth_scores, vote, vote_shares
 
 
 @pytest.mark.parametrize("scorer", [*SCORERS.values(), margin_scores])
