@@ -47,7 +47,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=20, help="how many rightly classified reviews to attack")
     parser.add_argument("--attack", action="append", dest="attacks")
     options = parser.parse_args()
-    space, attacks = Workspace(options.work, options.data_dir), options.attacks or ATTACKS
+    space, attacks = Workspace.of(options), options.attacks or ATTACKS
     model = options.model or str(space.base(IMDB_TINY))
     classifier = load(model)
     sample = classifier.read_examples(space.data("imdb", "test")).sample(2 * options.rows, seed=0)

@@ -1,6 +1,5 @@
 """The tables and the plot of docs/robustness.md. Every part resumes, and reuses what the others have done."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import batched
@@ -87,15 +86,15 @@ def budgets(space: Workspace, rows: int) -> None:
     PLOT.write_bytes(png_bytes(figure))
 
 
-def small_encoder(task: Task, attacks: Sequence[str]) -> Callable[[Workspace, int], object]:
-    return lambda space, rows: attack(space, task, {"pad-plus": space.model(task, "pad-plus")}, attacks, rows)
+def small_encoder(task: Task, attacks: Sequence[str], **options: Any) -> Callable[[Workspace, int], object]:
+    return lambda space, rows: attack(
+        space, task, {"pad-plus": space.model(task, "pad-plus", **options)}, attacks, rows
+    )
 
 
-def spam(space: Workspace, rows: int) -> None:
-    """Also counts the false alarms on long harmless texts, which are runs of harmless test rows."""
-    folder = space.model(SMS_TINY, "pad-plus", catch="spam")
-    attack(space, SMS_TINY, {"pad-plus": folder}, ["textfooler", "charmer", "disguise", "padding"], rows)
-    hardened = load(folder)
+def long_harmless(space: Workspace, _: int) -> None:
+    """The spam filter's false alarms on long harmless texts, which are runs of harmless test rows."""
+    hardened = load(space.model(SMS_TINY, "pad-plus", catch="spam"))
     test = hardened.read_examples(space.data("sms", "test"))
     harmless = test.take(row for row, label in enumerate(test.labels) if label != hardened.catch)
     for joined in (JOINED_ROWS, 3 * JOINED_ROWS):
@@ -122,20 +121,16 @@ def toxic_bert(space: Workspace, rows: int) -> None:
     attack(space, TOXIC_BERT, {"with the repair": repaired}, ["disguise"], rows, catch="toxic")
 
 
-def diversity(space: Workspace, _: int) -> None:
-    for folder in (space.model(SST2, "pad"), space.model(SST2, "weight-0", defense="pad", diversity_weight=0)):
-        print(folder, json.loads(Path(folder, "pad_config.json").read_text())["training"]["diversity"])
-
-
 _PLAIN = "viper deepwordbug disguise padding charmer textfooler hard-label unlisted bert-attack scpn"
 PARTS: dict[str, Callable[[Workspace, int], object]] = {
     **{name: default_under(name) for name in _PLAIN.split()},
     "one-edit": default_under("charmer", report="one-edit", max_edits=1),
+    "spam": small_encoder(SMS_TINY, ["textfooler", "charmer", "disguise", "padding"], catch="spam"),
     "imdb": small_encoder(IMDB_TINY, ["textfooler"]),
-    "ag-news": small_encoder(AG_NEWS_TINY, ["textfooler"]),
+    "ag-news": small_encoder(AG_NEWS_TINY, ["textfooler", "deepwordbug"]),
     **{
         part.__name__.replace("_", "-"): part
-        for part in (other_list, both_lists, budgets, spam, rare_class, toxic_bert, diversity)
+        for part in (other_list, both_lists, budgets, long_harmless, rare_class, toxic_bert)
     },
 }
 
@@ -145,4 +140,4 @@ if __name__ == "__main__":
     parser.add_argument("--rows", type=int, default=200, help="how many rows to attack")
     arguments = parser.parse_args()
     for part in arguments.parts:
-        PARTS[part](Workspace(arguments.work, arguments.data_dir), arguments.rows)
+        PARTS[part](Workspace.of(arguments), arguments.rows)

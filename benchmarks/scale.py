@@ -9,11 +9,9 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from measure import process_cost
-from workspace import IMDB_TINY, TINY_ENCODER, Task, Workspace, argument_parser
+from workspace import IMDB_TINY, SST2_TINY, Workspace, argument_parser
 
 from textattack_pad.data import read_examples
-
-SST2_TINY = Task("sst2-bert-tiny", "sst2", TINY_ENCODER, {"learning_rate": 3e-4}, {"num_examples": 640})
 
 
 def numbered_sentences(space: Workspace, count: int, file: Path) -> Path:
@@ -48,6 +46,6 @@ if __name__ == "__main__":
     for command, usual in SIZES.items():
         for size in (usual, 10 * usual) if command.__name__ in arguments.commands else ():
             with tempfile.TemporaryDirectory() as folder:
-                given = command(Workspace(arguments.work, arguments.data_dir), Path(folder), size)
+                given = command(Workspace.of(arguments), Path(folder), size)
                 seconds, megabytes = process_cost("-m", "textattack_pad", command.__name__, *given)
             print(f"{command.__name__}, {size} rows: {seconds:.0f} s, {megabytes:.0f} MB", flush=True)

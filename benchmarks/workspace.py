@@ -4,8 +4,9 @@ import argparse
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from textattack_pad.registry import ATTACKS, register_attack
 from textattack_pad.results import Evaluation
 
 HUB_NAMES = {
@@ -33,7 +34,9 @@ class Task:
 SST2 = Task("sst2-distilbert", "sst2", "distilbert/distilbert-base-uncased-finetuned-sst-2-english", None)
 TOXIC_BERT = Task("toxic-bert", "tweets", "unitary/toxic-bert", None)
 IMDB_TINY = Task("imdb-bert-tiny", "imdb", TINY_ENCODER, {"max_length": 256})
-AG_NEWS_TINY, SMS_TINY, TWEETS_TINY = (Task(f"{n}-bert-tiny", n, TINY_ENCODER) for n in ("ag_news", "sms", "tweets"))
+AG_NEWS_TINY, SMS_TINY, SST2_TINY, TWEETS_TINY = (
+    Task(f"{name}-bert-tiny", name, TINY_ENCODER) for name in ("ag_news", "sms", "sst2", "tweets")
+)
 
 
 def data_source(name: str, split: str, data_dir: Path | None) -> str:
@@ -45,10 +48,17 @@ def data_source(name: str, split: str, data_dir: Path | None) -> str:
     return str(data_dir / name / f"{split}.jsonl") if data_dir else f"{HUB_NAMES[name]}:{split}"
 
 
+def _without_similarity(attack: str) -> str:
+    name = f"{attack}-without-similarity"
+    register_attack(name, type(name, (ATTACKS[attack],), {"checks_similarity": False}))
+    return name
+
+
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--work", type=Path, default=Path("runs/benchmarks"), help="where models and results are kept")
     parser.add_argument("--data-dir", type=Path, help="holds NAME/SPLIT.jsonl files to use in place of the Hub's")
+    parser.add_argument("--no-helper-models", action="store_true", help="attack without a similarity limit or a judge")
     return parser
 
 
@@ -56,6 +66,11 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
 class Workspace:
     folder: Path
     data_dir: Path | None
+    no_helper_models: bool = False
+
+    @classmethod
+    def of(cls, arguments: argparse.Namespace) -> Self:
+        return cls(arguments.work, arguments.data_dir, arguments.no_helper_models)
 
     def data(self, name: str, split: str) -> str:
         return data_source(name, split, self.data_dir)
@@ -67,7 +82,10 @@ class Workspace:
 
     def model(self, task: Task, name: str, **options: Any) -> str:
         """The folder of a defended model. `name` is the defence too, unless `options` give one."""
-        return self._trained(task, name, self.base(task), {"defense": name} | task.hardening | options)
+        options = {"defense": name} | task.hardening | options
+        if self.no_helper_models and options["defense"] == "adv":
+            options["attacks"] = list(map(_without_similarity, options.get("attacks", ["textfooler"])))
+        return self._trained(task, name, self.base(task), options)
 
     def evaluate(
         self,
@@ -83,6 +101,7 @@ class Workspace:
 
         models = {"base": self.base(task)} | models
         output = self.folder / task.name / report
+        options |= {"min_similarity": -1, "judge": "none"} if self.no_helper_models else {}
         return evaluate(models, self.data(task.data, "test"), output, attacks=attacks, num_examples=rows, **options)
 
     def _trained(self, task: Task, name: str, start: str, options: dict[str, Any]) -> str:

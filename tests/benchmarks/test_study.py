@@ -1,5 +1,7 @@
 import importlib
 import shutil
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -28,12 +30,11 @@ def test_an_ablation_makes_its_base_and_is_tabled_and_plotted(study, tiny_base, 
         "tiny", "mr", str(tiny_base), options, {"epochs": 1, "max_length": 64}
     )
     methods = {"pad": {}, "layer-1": {"defense": "pad", "layer": 1}}
-    group, record = study.Group("Layers", task, methods, ["deepwordbug", "viper"], 3, "layer"), {}
-    for method in methods:
-        study.write_page(tmp_path / "study.md", {"layer": group}, record)
-        assert "not run" in (tmp_path / "study.md").read_text()
-        record |= study.measure(study.Workspace(tmp_path / "work", tmp_path), "layer", group, method)
+    varied = study.Group("Layers", task, methods, ["deepwordbug", "viper"], 3, "layer")
+    plan, record = {"layer": varied, "both": replace(varied, varied=None)}, {}
+    for name, method in product(plan, methods):
+        record |= study.measure(study.Workspace(tmp_path / "work", tmp_path, True), name, plan[name], method)
     study.write_record(tmp_path / "record.csv", record)
-    study.write_page(tmp_path / "study.md", {"layer": group}, study.read_record(tmp_path / "record.csv"))
-    assert "not run" not in (tmp_path / "study.md").read_text() and (tmp_path / "images" / "study-layer.png").exists()
-    assert all(rows == 3 >= clean >= deployed >= worst for rows, clean, deployed, worst in record.values())
+    study.write_page(tmp_path / "study.md", plan, study.read_record(tmp_path / "record.csv"))
+    assert "| layer-1 " in (tmp_path / "study.md").read_text() and (tmp_path / "images/study-ablations.png").exists()
+    assert all(rows == 3 >= clean >= deployed >= worst for rows, clean, deployed, worst, _ in record.values())

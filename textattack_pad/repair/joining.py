@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
 from itertools import accumulate
 from statistics import mode
 from string import ascii_lowercase
 
 from textattack_pad.repair.changes import Change
 from textattack_pad.repair.lexicon import LONGEST_WORD, Lexicon, cased_like
+from textattack_pad.repair.memory import remembered
 from textattack_pad.repair.spelling import unstretched
 from textattack_pad.repair.word_lists import COMMON, ESTABLISHED, EVERYDAY, foreign_frequency
 
@@ -90,6 +90,7 @@ def join_halves(text: str, pattern: re.Pattern[str], lexicon: Lexicon) -> Iterat
         (
             (pair.start(), pair.end(3), *joined(pair[1], " " if pair[2].isspace() else pair[2], pair[3], lexicon))
             for pair in pattern.finditer(text)
+            if len(pair[3]) <= LONGEST_WORD
         ),
     )
 
@@ -97,37 +98,37 @@ def join_halves(text: str, pattern: re.Pattern[str], lexicon: Lexicon) -> Iterat
 def join_scraps(text: str, unmask: Callable[[str], str], lexicon: Lexicon) -> Iterator[Change]:
     """Words that are cut up in no regular way, as in `te di ou s`, `d[u]ll` or `ter-riiiible`."""
 
-    is_doubtful = cache(partial(is_scrap, lexicon=lexicon))
-
-    @cache
-    def read(span: str) -> tuple[float, str]:
-        pieces = LETTERS.findall(span)
-        written = "".join(pieces)
-        word = (written if written.isascii() else unmask(written)).lower()
-        word = (re.search(r"(.)\1\1", span) and unstretched(word, 3, lexicon)) or word
-        if len(word) < 4 or not lexicon.is_spelt_right(word) or (len(pieces) < 3 and word == written.lower()):
-            return 0, ""
-        kept = not lexicon.domain.protected.isdisjoint(map(str.lower, [span, *pieces]))
-        if kept or not (written[1:].islower() or (written.isupper() and len(word) > 4)):
-            return 0, ""
-        if span.split() == pieces and foreign_frequency(*pieces) > _FOREIGN:
-            return 0, ""
-        apart = sum(_strength(piece, lexicon) - 9 for piece in pieces) + 9
-        return lexicon.prior(word) - _FURTHER_CUT * (len(pieces) - 2) - _CUT - apart, cased_like(written, word)
-
     def spans() -> Iterator[tuple[int, int, float, str]]:
         for run in _SCRAPS.finditer(text):
             pieces = list(LETTERS.finditer(text, *run.span()))
-            scraps = [0, *accumulate(is_doubtful(piece[0]) for piece in pieces)]
+            scraps = [0, *accumulate(is_scrap(piece[0], lexicon) for piece in pieces)]
             for first, piece in enumerate(pieces):
                 for last in range(first + 1, min(first + _MOST_SCRAPS, len(pieces))):
-                    own = scraps[last + 1] - scraps[first]
-                    if last + 1 - first - own > 3:
+                    own, end = scraps[last + 1] - scraps[first], pieces[last].end()
+                    if last + 1 - first - own > 3 or end - piece.start() > 2 * LONGEST_WORD:
                         break
                     if own > (last > first + 1):
-                        yield piece.start(), pieces[last].end(), *read(text[piece.start() : pieces[last].end()])
+                        yield piece.start(), end, *_read_scraps(text[piece.start() : end], unmask, lexicon)
 
     return _likeliest(text, spans())
+
+
+@remembered
+def _read_scraps(span: str, unmask: Callable[[str], str], lexicon: Lexicon) -> tuple[float, str]:
+    """As `joined`, for any number of pieces."""
+    pieces = LETTERS.findall(span)
+    written = "".join(pieces)
+    word = (written if written.isascii() else unmask(written)).lower()
+    word = (re.search(r"(.)\1\1", span) and unstretched(word, 3, lexicon)) or word
+    if len(word) < 4 or not lexicon.is_spelt_right(word) or (len(pieces) < 3 and word == written.lower()):
+        return 0, ""
+    kept = not lexicon.domain.protected.isdisjoint(map(str.lower, [span, *pieces]))
+    if kept or not (written[1:].islower() or (written.isupper() and len(word) > 4)):
+        return 0, ""
+    if span.split() == pieces and foreign_frequency(*pieces) > _FOREIGN:
+        return 0, ""
+    apart = sum(_strength(piece, lexicon) - 9 for piece in pieces) + 9
+    return lexicon.prior(word) - _FURTHER_CUT * (len(pieces) - 2) - _CUT - apart, cased_like(written, word)
 
 
 def has_scraps(chunk: str, lexicon: Lexicon) -> bool:
@@ -149,6 +150,7 @@ def _likeliest(text: str, joins: Iterable[tuple[int, int, float, str]]) -> Itera
         yield best
 
 
+@remembered
 def is_scrap(piece: str, lexicon: Lexicon) -> bool:
     """A lone letter may belong to a neighbour, even if it is a word."""
     return len(piece) == 1 or is_fragment(piece, lexicon)
@@ -162,6 +164,7 @@ def is_fragment(half: str, lexicon: Lexicon) -> bool:
     return not lexicon.is_word(word) or lexicon.frequency(word) < (COMMON if len(word) == 3 else ESTABLISHED)
 
 
+@remembered
 def joined(first: str, mark: str, second: str, lexicon: Lexicon) -> tuple[float, str]:
     """By how much one word beats two pieces with `mark` between them, and that word. Two plain words seldom join."""
     left, right = first.lower(), second.lower()

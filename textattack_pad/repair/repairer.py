@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
+
+from more_itertools import last
 
 from textattack_pad.errors import ModelError
 from textattack_pad.repair import chunks, folding, joining
 from textattack_pad.repair.changes import Change, applied, composed
 from textattack_pad.repair.domain import Domain
 from textattack_pad.repair.lexicon import LONGEST_WORD, Lexicon
+from textattack_pad.repair.memory import remembered
 from textattack_pad.repair.spelling import one_edit_away
 from textattack_pad.text import Text
 
 _FORMAT_VERSION = 2
 _MAX_ROUNDS = 12  # each round undoes one layer of disguise
-_CACHED_CHUNKS = 32_768
+_RECENT_TEXTS, _RECENT_LENGTH = 1024, 4096  # an attack asks about each candidate several times
 _CHUNK = re.compile(r"\S+")
 
 Step = Callable[[str], Iterable[Change]]
@@ -69,10 +72,7 @@ class Repairer:
         )
 
     def repair(self, text: str) -> str:
-        if not self._is_settled(text):
-            for _, text in self._stages(text):  # noqa: B007, B020
-                pass
-        return text
+        return text if self._is_settled(text) else self._repaired(text)
 
     def changes(self, text: str) -> list[Change]:
         """What `repair` does to `text`: spans in order that don't overlap."""
@@ -110,6 +110,10 @@ class Repairer:
                 break
 
     @cached_property
+    def _repaired(self) -> Callable[[str], str]:
+        return remembered(lambda text: last(self._stages(text), ([], text))[1], _RECENT_TEXTS, _RECENT_LENGTH)
+
+    @cached_property
     def _lexicon(self) -> Lexicon:
         return Lexicon(self.domain)
 
@@ -117,13 +121,13 @@ class Repairer:
     def _steps(self) -> list[Step]:
         """Pieces are joined before they are corrected, since the `rible` of `ter rible` is no misspelt `bible`."""
         lexicon = self._lexicon
-        unmask = _cached(partial(chunks.unmask, lexicon=lexicon)) if self.fold else str
+        unmask = remembered(partial(chunks.unmask, lexicon=lexicon)) if self.fold else str
         folds: list[Step] = [partial(folding.turn_round, lexicon=lexicon), partial(_each_chunk, read=unmask)]
         spellings: list[Step] = [
             partial(joining.join_letters, pattern=joining.SPACED_LETTERS, unmask=unmask, lexicon=lexicon),
             partial(joining.join_scraps, unmask=unmask, lexicon=lexicon),
             partial(joining.join_halves, pattern=joining.SPACED_HALVES, lexicon=lexicon),
-            partial(_each_chunk, read=_cached(partial(chunks.respell, lexicon=lexicon))),
+            partial(_each_chunk, read=remembered(partial(chunks.respell, lexicon=lexicon))),
         ]
         return folds * self.fold + spellings * self.spelling
 
@@ -146,25 +150,17 @@ class Repairer:
                 folding.OVERRIDE in chunk or joining.has_scraps(chunk, self._lexicon) or any(self._stages(chunk))
             ):
                 return None
-            first, last = joining.FIRST_PIECE.match(chunk), joining.LAST_PIECE.search(chunk)
-            halves = first[1] if first else "", last[1] or last[2] if last else ""
+            opening, closing = joining.FIRST_PIECE.match(chunk), joining.LAST_PIECE.search(chunk)
+            halves = opening[1] if opening else "", closing[1] or closing[2] if closing else ""
             is_loose = any(joining.is_scrap(half, self._lexicon) for half in halves if half)
             return _Edges(*halves, is_loose and self.spelling)
 
-        return _cached(edges)
+        return remembered(edges)
 
     def _may_join(self, first: str, second: str) -> bool:
-        return bool(first and second) and (len(first + second) == 2 or self._joins(first, second))
-
-    @cached_property
-    def _joins(self) -> Callable[[str, str], bool]:
-        return _cached(lambda first, second: joining.joined(first, " ", second, self._lexicon)[0] > 0)
-
-
-def _cached(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`function` with a memory for short strings."""
-    remembering = lru_cache(_CACHED_CHUNKS)(function)
-    return lambda text, *rest: (remembering if len(text) <= 2 * LONGEST_WORD else function)(text, *rest)
+        if not first or not 0 < len(second) <= LONGEST_WORD:
+            return False
+        return len(first + second) == 2 or joining.joined(first, " ", second, self._lexicon)[0] > 0
 
 
 def _each_chunk(text: str, read: Callable[[str], str]) -> Iterator[Change]:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Container, Iterator
-from functools import lru_cache
 from itertools import groupby
 
 from textattack_pad.repair import Repairer
+from textattack_pad.repair.memory import remembered
 
 _GAP = r"""\s,.;:?"()<>/\[\]"""
 _UNBROKEN = re.compile(f"[^{_GAP}]+")
@@ -14,8 +14,6 @@ _PIECE = re.compile(f"(?:[^{_GAP}][{_GAP}]++){{2,}}[^{_GAP}](?![^{_GAP}])|{_UNBR
 TOKEN = re.compile(r"[^\W\d_]+(?:'t)?|\d+|[!$£€]")
 _DIGITS = re.compile(r"\d+")
 LONGEST_NUMBER = 8
-_CACHED_PIECES = 2**16
-_CACHED_LENGTH = 64
 
 
 class Reader:
@@ -23,13 +21,12 @@ class Reader:
 
     def __init__(self, known: Container[str], repairer: Repairer | None) -> None:
         self._known, self._repairer = known, repairer
-        self._remembered = lru_cache(_CACHED_PIECES)(self._tokens)
+        self._remembered = remembered(self._tokens)
 
     def read(self, text: str) -> tuple[int, list[str]]:
         """The number of pieces, and their tokens."""
-        pieces, remembered = _PIECE.findall(text), self._remembered
-        by_piece = (remembered(piece) if len(piece) <= _CACHED_LENGTH else self._tokens(piece) for piece in pieces)
-        return len(pieces), [token for tokens in by_piece for token in tokens]
+        pieces = _PIECE.findall(text)
+        return len(pieces), [token for tokens in map(self._remembered, pieces) for token in tokens]
 
     def _tokens(self, piece: str) -> list[str]:
         """A number counts by its length alone."""

@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
 from textattack_pad.repair import Repairer
+from textattack_pad.repair.memory import remembered
 from textattack_pad.scorer.reading import Reader, may_join, separate_stretches
 from textattack_pad.scorer.threat import Threat
 from textattack_pad.text import Text
@@ -102,12 +103,11 @@ class WordScorer(ABC):
 
     @cached_property
     def _studied(self) -> Callable[[str], tuple[np.ndarray | None, bool]]:
-        @lru_cache(_CACHED_STRETCHES)
         def study(stretch: str) -> tuple[np.ndarray | None, bool]:
             forms = self.threat.forms(stretch)
             return (None, True) if forms is None else (self._measure(forms), any(map(may_join, forms)))
 
-        return study
+        return remembered(study, _CACHED_STRETCHES)
 
     @cached_property
     def _rows(self) -> dict[str, int]:
