@@ -1,4 +1,4 @@
-"""Time and peak memory of the commands at a usual size and at ten times that: the table of docs/limits.md.
+"""Time and peak memory of the commands at a usual size and at ten times that.
 
 The base is tiny, so that the costs around the model show.
 """
