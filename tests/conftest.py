@@ -82,7 +82,7 @@ def trained_plus(tmp_path_factory, trained_base, reviews):
     from textattack_pad import train
 
     folder = tmp_path_factory.mktemp("trained-plus")
-    train(trained_base, reviews, folder, epochs=2)
+    train(trained_base, reviews, folder, validation=reviews, epochs=2)
     return folder
 
 

@@ -92,7 +92,8 @@ def test_an_empty_home_trains_and_then_runs_the_stock_command(trained_base, revi
         assert done.returncode == 0, done.stderr
         return done.stdout + done.stderr
 
-    python("textattack_pad", "train", "--model", trained_base, "--dataset", reviews, "--output", "pad", "--epochs", 1)
+    quick = "--epochs=1", "--defense=pad"
+    python("textattack_pad", "train", "--model", trained_base, "--dataset", reviews, "--output", "pad", *quick)
     files = ["--model-from-file", "pad/pad_wrapper.py", "--dataset-from-file", "pad/pad_wrapper.py"]
     assert "Accuracy under attack" in python("textattack", "attack", *files, "--recipe", "deepwordbug", "-n", 3)
     assert "Correct 5/5" in python("textattack", "eval", *files)

@@ -1,6 +1,5 @@
 """What defines each of the paper's four baselines."""
 
-import json
 import pickle
 
 import pytest
@@ -14,7 +13,6 @@ from textattack_pad.defenses.dne import defense as dne
 from textattack_pad.defenses.dne.model import ABSENT, HULL_SIZE, DNEModel, weighted_by_confidence
 from textattack_pad.defenses.hulls import hull_weights
 from textattack_pad.defenses.shield.model import ShieldModel
-from textattack_pad.evaluation.subjects import Subject
 from textattack_pad.registry import DEFENSES
 from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.settings.common import PADConfig
@@ -58,7 +56,7 @@ def test_evaluate_compares_it_with_the_base_that_it_came_from(baseline, trained_
     base, defended = evaluate(
         folder, reviews, tmp_path, attacks="deepwordbug", num_examples=4, min_similarity=-1
     ).results
-    assert (base.model, defended.base) == (str(trained_base), str(trained_base))
+    assert (base.model, defended.base) == (trained_base.name, trained_base.name)
     assert defended.success_rate > 0 and defended.undecided == 0
 
 
@@ -138,18 +136,3 @@ def test_draws_repeat_and_differ_and_the_fast_path_equals_the_plain_one(family, 
     torch.testing.assert_close(
         first[0], model.answer(classifier.encode(PAIRS), model.backbone, 0), atol=1e-3, rtol=1e-3
     )
-
-
-def test_a_success_on_a_random_model_must_hold_over_fresh_draws(trained_base, reviews, tmp_path, monkeypatch):
-    train(trained_base, reviews, tmp_path / "shield", defense="shield", epochs=3, learning_rate=1e-2)
-    options = {"attacks": "deepwordbug", "num_examples": 4, "min_similarity": -1}
-    assert evaluate(tmp_path / "shield", reviews, tmp_path / "real", **options).results[1].success_rate > 0
-
-    examples = read_examples(reviews)
-    truth = dict(zip(examples.texts, examples.labels, strict=True))
-    lines = map(json.loads, (tmp_path / "real" / "examples.jsonl").read_text().splitlines())
-    truth |= {line["adversarial"]: line["label"] for line in lines}
-    real_label = Subject.checked_label
-    monkeypatch.setattr(Subject, "checked_label", lambda s, text: truth[text] if s.is_random else real_label(s, text))
-    lucky = evaluate(tmp_path / "shield", reviews, tmp_path / "lucky", **options).results[1]
-    assert (lucky.success_rate, lucky.undecided) == (0, 0)

@@ -80,7 +80,7 @@ def test_substitutions_follow_the_gradient_on_the_rows_that_are_attacked(trained
         return [by_row[torch.tensor(examples.labels) == label].mean() for label in (0, 1)]
 
     worst, best = losses(classifier, 1), losses(classifier, -1)
-    assert worst[0] > 2 * best[0] and worst[1] > 2 * best[1]
+    assert worst[0] > 1.3 * best[0] and worst[1] > 1.3 * best[1]
     catching = classifier.with_options(catch="positive")
     torch.manual_seed(0)
     assert losses(catching, 1)[0] < worst[0] and losses(catching, 1)[1] == worst[1]

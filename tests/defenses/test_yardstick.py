@@ -85,4 +85,15 @@ def test_a_base_that_only_recites_its_rows_does_not_look_perfect():
     as_they_are, stand_ins = Yardstick(base, rows), Yardstick.on_training_rows(base, rows)
     assert (as_they_are.labels == as_they_are.base_answers).all()
     assert (stand_ins.labels == stand_ins.base_answers).mean() < 0.8
-    assert as_they_are.discounted(3) == 3 and stand_ins.discounted(np.array([-1, 1, 3])).tolist() == [-1, 0.5, 2]
+    assert as_they_are.discounted(3) == 3 and stand_ins.discounted(np.array([-1, 1, 3])).tolist() == [-1, 0.25, 1.5]
+
+
+def test_a_gain_on_altered_copies_does_not_pay_for_a_loss_on_real_rows():
+    labels = np.arange(40) % 2
+    margins = 2.0 * labels - 1
+    base_margins, own_margins = margins.copy(), margins.copy()
+    base_margins[30:34] *= -1
+    own_margins[:4] *= -1
+    rows = yardstick_of(labels, base_margins)
+    assert rows.judge(two_classes(own_margins)).loss == 0
+    assert Yardstick(rows.base, rows.examples, rows.examples.take(range(20))).judge(two_classes(own_margins)).loss > 9

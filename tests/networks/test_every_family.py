@@ -93,4 +93,6 @@ def test_batched_logits_equal_single_ones_or_the_model_is_refused(family):
             with pytest.raises(PADError, match="can't classify a text of"):
                 classifier.predict([text])
     assert len(alone) >= 7
-    torch.testing.assert_close(classifier.member_logits(alone)[0], torch.stack([*alone.values()]), atol=2e-4, rtol=2e-4)
+    torch.testing.assert_close(
+        classifier.member_logits(list(alone))[0], torch.stack([*alone.values()]), atol=2e-4, rtol=2e-4
+    )

@@ -26,7 +26,7 @@ def rows(reviews):
 @pytest.fixture(scope="module")
 def caught(trained_base, reviews, tmp_path_factory):
     folder = tmp_path_factory.mktemp("caught")
-    train(trained_base, reviews, folder, catch="negative", epochs=1)
+    train(trained_base, reviews, folder, validation=reviews, catch="negative", epochs=1)
     return folder
 
 

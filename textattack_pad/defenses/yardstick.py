@@ -16,7 +16,8 @@ from textattack_pad.text import Text, fields, from_fields
 
 MAX_ROWS = 5000
 DROPPED_SHARE = 0.2
-_MEMORY_POINTS = 1.0
+_MEMORY_POINTS, _MEMORY_SHARE = 1.5, 0.75
+"""Set by comparing these rows with really new ones, for a sentiment model that had memorised its training set."""
 _BIAS_SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
@@ -57,11 +58,11 @@ class Yardstick:
         return yardstick
 
     def discounted(self, points: Any) -> Any:
-        """Losses less what the base's memory explains: half at most, and a point for a base that knows every row.
+        """Losses less what the base's memory explains, which is up to `_MEMORY_POINTS` if it knows every row.
 
         How well it knows them shows in how many of its errors appear only once words are left out.
         """
-        return points - np.clip(points / 2, 0, self._remembered * _MEMORY_POINTS)
+        return points - np.clip(points * _MEMORY_SHARE, 0, self._remembered * _MEMORY_POINTS)
 
     def logits(self, classifier: Classifier) -> np.ndarray:
         """The network's own `[members, texts, classes]`, behind its repair. The last network's are remembered."""
@@ -95,10 +96,11 @@ class Yardstick:
 
     def _verdict(self, logits: np.ndarray, calibration: Calibration) -> Verdict:
         answers = self._decide(logits, calibration)
-        lost_rows = (self.labels == self.base_answers).sum() - (self.labels == answers).sum()
-        accuracy_loss = float(self.discounted(100 * lost_rows / len(answers)))
+        lost = 100.0 * (self.labels == self.base_answers) - 100.0 * (self.labels == answers)
+        # A gain on altered copies must not pay for a loss on the real rows, which come first.
+        overall, on_real_rows = (float(self.discounted(own.mean())) for own in (lost, lost[: len(self.originals)]))
         by_class = self.losses(answers, errors_by_chance(len(self._base_counts)))
-        return Verdict(max(0.0, accuracy_loss, round(float(by_class.max()), 9)), accuracy_loss, calibration)
+        return Verdict(round(max(0.0, overall, on_real_rows, float(by_class.max())), 9), overall, calibration)
 
     def _decide(self, logits: np.ndarray, calibration: Calibration) -> list[int]:
         return self.base.rule.decide(self.base.rule.decision_logits(calibration(logits)))
