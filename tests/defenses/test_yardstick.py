@@ -97,3 +97,14 @@ def test_a_gain_on_altered_copies_does_not_pay_for_a_loss_on_real_rows():
     rows = yardstick_of(labels, base_margins)
     assert rows.judge(two_classes(own_margins)).loss == 0
     assert Yardstick(rows.base, rows.examples, rows.examples.take(range(20))).judge(two_classes(own_margins)).loss > 9
+
+
+@pytest.mark.parametrize(("rows", "is_doubted"), [(60, True), (6000, False)])
+def test_losses_that_gains_make_up_for_are_doubted_in_a_small_class(rows, is_doubted):
+    labels = (np.arange(rows + 600) < rows).astype(int)[:5000]
+    before, after = 2.0 * labels - 1, 2.0 * labels - 1
+    before[:6] *= -1
+    after[6:12] *= -1
+    yardstick = yardstick_of(labels, before)
+    verdict = yardstick.judge(two_classes(after))
+    assert verdict.loss == 0 and (yardstick.doubted(verdict, yardstick.base_answers) > 5) == is_doubted

@@ -1,6 +1,7 @@
 """Certificates are sound, on random scorers around random networks."""
 
 import pickle
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -84,11 +85,11 @@ def test_no_allowed_change_alters_a_certified_label(options):
     verdicts = []
 
     @settings(max_examples=60)
-    @given(texts, st.integers(0, 99), st.lists(st.sampled_from(CHUNKS), max_size=4).map(" ".join), st.integers(0, 9))
+    @given(texts, st.integers(0, 99), st.lists(st.sampled_from(CHUNKS), max_size=4).map(" ".join), st.integers(0, 70))
     def check(text, seed, added, place):
         classifier, changed = mixed(seed, **options), list(allowed_changes(text))
         if "catch" in options:
-            changed += [" ".join([*own.split()[:place], added, *own.split()[place:]]) for own in changed]
+            changed += [f"{'slow ' * place}{added} {own} {added}" for own in changed]
         scorer = classifier.serving.scorer
         (low, high), scores = scorer.bounds([text]), scorer.scores(changed)
         assert (low - 1e-9 <= scores).all() and (scores <= high + 1e-9).all()
@@ -132,6 +133,17 @@ def test_pairs_unspaced_writing_and_models_without_a_scorer_get_no_certificate()
     classifier, text = mixed(1), "fine story first rate slow"
     assert classifier.certify([text, (text, text), f"{text} 好", ""]) == [True, False, False, False]
     assert classifier.with_serving(Serving()).certify([text]) == [False]
+
+
+def test_an_alarms_bound_holds_wherever_a_long_text_stands_and_filler_does_not_add_up():
+    scorer = mixed(1, catch=1).serving.scorer
+    table = scorer.table * np.isin(WORDS, ["rate", "not"])[:, None]
+    scorer = replace(scorer, table=table.astype(np.float16), span=8)
+    text = " ".join(["rate " + "good " * 5] * 12)
+    moved = [f"{'slow ' * shift}{text.replace('good', swap)}" for shift in range(20) for swap in ("good", "fine")]
+    assert (scorer.scores(moved) >= scorer.bounds([text])[0] - 1e-9).all()
+    once, often = scorer.scores([("rate " + "slow " * 70) * count for count in (1, 50)])
+    assert once.tolist() == often.tolist()
 
 
 def test_an_alarm_never_overrules_the_networks():

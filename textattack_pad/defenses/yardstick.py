@@ -18,7 +18,7 @@ MAX_ROWS = 5000
 DROPPED_SHARE = 0.2
 _MEMORY_POINTS, _MEMORY_SHARE = 1.5, 0.75
 """Set by comparing these rows with really new ones, for a sentiment model that had memorised its training set."""
-_BIAS_SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
+_BIAS_SHARES = (1.0, 0.75, 0.5, 0.25, 0.0)
 
 
 class Verdict(NamedTuple):
@@ -27,6 +27,7 @@ class Verdict(NamedTuple):
     accuracy_loss: float
     calibration: Calibration
     """What the losses were measured with."""
+    answers: list[int]
 
 
 class Yardstick:
@@ -81,7 +82,7 @@ class Yardstick:
         """Calibrate logits `[members, texts, classes]`, and measure what they then lose.
 
         Hardening tends to shift answers away from a rare class. A bias shifts them back toward the base's share of
-        each class, as far as that lessens the loss.
+        each class: all the way, unless a smaller shift loses less.
         """
         scale = fitted_scale(logits, self.labels)
         bias = matching_bias(scale * logits, self.base.rule, self._base_counts)
@@ -94,13 +95,25 @@ class Yardstick:
         lost = class_losses(self.base_answers, answers, self.examples.labels, len(self._base_counts), errors)
         return self.discounted(lost)
 
+    def doubted(self, verdict: Verdict, before: list[int]) -> float:
+        """The verdict's loss, raised where a class has too few rows to show what the step from `before` costs it.
+
+        Rows that the step loses may be made up for by rows that it gains, which among few rows is often luck. So twice
+        the standard error of such a trade, beyond one point, counts against the class's recall.
+        """
+        classes, was_right = len(self._base_counts), self.labels == before
+        lost = np.bincount(self.labels[was_right & (self.labels != verdict.answers)], minlength=classes)
+        errors = 100 * np.sqrt(2 * lost) / np.bincount(self.labels, minlength=classes).clip(1)
+        recall = self.losses(verdict.answers, errors_by_chance(classes))[0] + 2 * (errors - 1).clip(0)
+        return max(verdict.loss, round(float(recall.max()), 9))
+
     def _verdict(self, logits: np.ndarray, calibration: Calibration) -> Verdict:
         answers = self._decide(logits, calibration)
         lost = 100.0 * (self.labels == self.base_answers) - 100.0 * (self.labels == answers)
         # A gain on altered copies must not pay for a loss on the real rows, which come first.
         overall, on_real_rows = (float(self.discounted(own.mean())) for own in (lost, lost[: len(self.originals)]))
         by_class = self.losses(answers, errors_by_chance(len(self._base_counts)))
-        return Verdict(round(max(0.0, overall, on_real_rows, float(by_class.max())), 9), overall, calibration)
+        return Verdict(round(max(0.0, overall, on_real_rows, float(by_class.max())), 9), overall, calibration, answers)
 
     def _decide(self, logits: np.ndarray, calibration: Calibration) -> list[int]:
         return self.base.rule.decide(self.base.rule.decision_logits(calibration(logits)))

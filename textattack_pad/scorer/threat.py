@@ -24,7 +24,7 @@ _MOST_FORMS = 20_000
 
 @dataclass(frozen=True)
 class Threat:
-    """A `share` of a text's words, each swapped for a listed synonym, and perhaps any added words too."""
+    """A `share` of a text's words, each swapped for a listed synonym, and perhaps any text around it too."""
 
     share: float
     lists: tuple[str, ...]
@@ -44,7 +44,7 @@ class Threat:
 
     def describe(self) -> str:
         swaps = f"up to {self.share:.0%} of the words, each swapped for a synonym from {' or '.join(self.lists)}"
-        return swaps + ", and any added words" * self.added_text
+        return swaps + ", and any text added before or after" * self.added_text
 
     def applies_to(self, text: Text) -> bool:
         """It says nothing of pairs, or of writing without spaces between its words."""

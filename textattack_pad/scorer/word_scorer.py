@@ -1,7 +1,7 @@
 """The scorer: each class's evidence in a text, its mixture with a network, and the bounds on it under a threat."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -17,6 +17,9 @@ from textattack_pad.voting import shortfalls, softmax
 
 SILENT = -1.0
 """The evidence of a text that the scorer can't read. Anything up to 0 leaves the answer to the network."""
+WINDOW, WINDOW_STEP = 64, 16
+"""In tokens, for an `AlarmScorer`."""
+SURE_PASSAGE = WINDOW - WINDOW_STEP - 4
 _CACHED_STRETCHES = 2**17
 _EXPLAINED_WORDS = 5
 
@@ -152,27 +155,42 @@ class SumScorer(WordScorer):
 
 
 class AlarmScorer(WordScorer):
-    """Adds up the `span` strongest words for the caught label. The other classes have no scores, and none is below 0.
+    """Adds up the `span` strongest words for the caught label, in whichever window of the text has the most.
 
-    Added words can therefore never lower the evidence, and a long harmless text doesn't pile it up. The scorer can
-    raise the alarm, but never overrules one that the network raises.
+    The other classes have no scores, and none is below 0. So text around a message can't lower its evidence, and a long
+    harmless text doesn't pile any up. The scorer can raise the alarm, but never overrules the network's.
     """
 
     kind = "alarm"
 
     def _pooled(self, pieces: int, values: np.ndarray) -> np.ndarray:
-        return np.sort(values, axis=0)[-self.span :].sum(axis=0) + self.bias
+        starts = range(0, max(len(values) - WINDOW + WINDOW_STEP, 1), WINDOW_STEP)
+        return self._strongest(values[start : start + WINDOW] for start in starts)
 
     def _measure(self, forms: list[str]) -> np.ndarray:
-        """`[tokens, classes]`: scores that it has at least, whichever form it takes."""
+        """`[tokens, classes]`: scores that it has at least, and a row for each token of its longest form."""
         values = [self._values(form)[1] for form in forms]
-        return values[0] if len(forms) == 1 else np.min([own.max(axis=0, initial=0) for own in values], axis=0)[None]
+        if len(forms) == 1:
+            return values[0]
+        least = np.zeros((max(map(len, values)), len(self.bias)))
+        least[:1] = np.min([own.max(axis=0, initial=0) for own in values], axis=0)
+        return least
 
     def _bounds(self, text: str) -> Bounds | None:
-        """As if every word could be swapped. Added words can raise the evidence without limit."""
-        sure = [measure for measure, joins in self._stretches(text) if measure is not None and not joins]
-        low = self._pooled(0, np.concatenate([np.zeros((0, len(self.bias))), *sure]))
+        """As if every word could be swapped, on passages short enough to lie in one window wherever they stand.
+
+        Added words can raise the evidence without limit, and can change how a stretch at either end is read.
+        """
+        stretches, nothing = self._stretches(text), np.zeros((WINDOW, len(self.bias)))
+        ends = (0, len(stretches) - 1)
+        sure = [nothing if own is None or (joins and n in ends) else own for n, (own, joins) in enumerate(stretches)]
+        edges, values = np.cumsum([0, *map(len, sure)]), np.concatenate([nothing[:0], *sure])
+        stops = edges[edges.searchsorted(edges + SURE_PASSAGE, side="right") - 1]
+        low = self._strongest(values[start:stop] for start, stop in zip(edges, stops, strict=True))
         return low, np.where(self._is_scored, np.inf, low)
+
+    def _strongest(self, passages: Iterable[np.ndarray]) -> np.ndarray:
+        return np.max([np.sort(own, axis=0)[-self.span :].sum(axis=0) for own in passages], axis=0) + self.bias
 
     @cached_property
     def _is_scored(self) -> np.ndarray:

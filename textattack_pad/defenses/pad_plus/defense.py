@@ -144,7 +144,7 @@ class PADPlus(PAD):
                 self.tell(scorer_remarks(threat, offers, budget))
             if chosen := mixtures.within(budget):
                 return classifier.with_serving(chosen.serving)
-            reason = f"it certifies no validation row within --max-clean-loss {budget:g}"
+            reason = f"it certifies hardly any validation row within --max-clean-loss {budget:g}"
         self.tell(f"The word scorer is left out, since {reason}. The model gives no certificates.")
         return classifier
 

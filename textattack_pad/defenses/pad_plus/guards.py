@@ -67,7 +67,6 @@ def weaken_to_budget(classifier: TorchClassifier, yardstick: Yardstick, budget: 
     for strengths in _STRENGTHS:
         scale_to(strengths)
         verdict = verdicts[strengths] = yardstick.judge(yardstick.logits(classifier))
-        LOG.debug("%s: %s", strengths, verdict)
         if verdict.loss <= budget and verdict.accuracy_loss <= _NETWORK_SHARE * budget:
             break
     else:

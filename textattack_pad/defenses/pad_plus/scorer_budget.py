@@ -21,6 +21,7 @@ _RATIO = 1.06
 _WEIGHTS = [0.1 * _RATIO**step for step in range(80)]
 _DOUBTED_ROWS = 30
 """With this many validation rows, the network gets twice the weight that they ask for. More need less margin."""
+_WORTH_HAVING = 0.02
 _LONG_TEXTS, _LONG_TEXTS_FLAGGED = 200, 0.03
 
 
@@ -53,18 +54,20 @@ class Mixtures:
             evidence = scorer.scores([filler.long(chance) for _ in range(_LONG_TEXTS)])[:, classifier.catch]
             floor = float(np.quantile(evidence, 1 - _LONG_TEXTS_FLAGGED))
         self._mixtures = []
+        network_alone = yardstick.answers(classifier.with_serving(replace(classifier.serving, scorer=None)))
         for own in (replace(scorer, weight=weight) for weight in _WEIGHTS if weight > floor):
             verdict = yardstick.judge(own.mix(scores, logits))
+            verdict = verdict._replace(loss=yardstick.doubted(verdict, network_alone))
             serving = replace(classifier.serving, scorer=own, calibration=verdict.calibration)
             certified = (settled_labels(*bounds, serving, classifier.rule) == labels).sum() / max(len(labels), 1)
             self._mixtures.append(Mixture(serving, verdict, float(certified)))
         self._margin = round(math.log1p(_DOUBTED_ROWS / len(rows)) / math.log(_RATIO))
 
     def within(self, budget: float) -> Mixture | None:
-        """The one that certifies most, of those that keep to `budget` with a margin. None if none certifies a row."""
+        """The one that certifies most, of those that keep to `budget` with a margin. None if it certifies hardly any."""
         runs = (self._mixtures[first : first + 1 + self._margin] for first in range(len(self._mixtures)))
         fitting = (run[-1] for run in runs if all(mixture.verdict.loss <= budget for mixture in run))
-        return next((mixture for mixture in fitting if mixture.certified), None)
+        return next((mixture for mixture in fitting if mixture.certified >= _WORTH_HAVING), None)
 
     def offers(self, budgets: Sequence[float]) -> list[dict[str, float]]:
         """What each budget would buy."""

@@ -20,7 +20,15 @@ from textattack_pad.repair.domain import widespread_words
 from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.scorer.reading import Reader
 from textattack_pad.scorer.threat import Threat
-from textattack_pad.scorer.word_scorer import AlarmScorer, SumScorer, WordScorer, length_scale
+from textattack_pad.scorer.word_scorer import (
+    SURE_PASSAGE,
+    WINDOW,
+    WINDOW_STEP,
+    AlarmScorer,
+    SumScorer,
+    WordScorer,
+    length_scale,
+)
 
 MOST_ROWS = 20_000
 STEPS = 200
@@ -140,8 +148,12 @@ def _summed(values: Tensor, pieces: Tensor, swaps: Tensor, span: int) -> Tensor:
 
 def _strongest(values: Tensor, span: int) -> Tensor:
     """As `_summed`, for an `AlarmScorer`. Nobody attacks a harmless row, so its highest sum is its clean one."""
-    both = torch.stack([values[:, :, 0], values[:, :, 0] - values[:, :, 1]])
-    clean, lowest = both.topk(min(span, values.shape[1]), dim=2).values.sum(dim=2)
+
+    def best_window(own: Tensor, size: int) -> Tensor:
+        windows = F.pad(own, (0, 0, 0, size + WINDOW_STEP)).unfold(1, size, WINDOW_STEP)
+        return windows.topk(span).values.sum(dim=-1).amax(dim=1)
+
+    clean, lowest = best_window(values[:, :, 0], WINDOW), best_window(values[:, :, 0] - values[:, :, 1], SURE_PASSAGE)
     return torch.stack([clean, lowest, clean])
 
 
