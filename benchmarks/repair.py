@@ -1,6 +1,6 @@
 """Measure the input repair alone: what it restores, what it wrongly changes, and how fast it is.
 
-Run: python benchmarks/repair.py [--data-dir DIR]
+Run: python benchmarks/repair.py --data-dir DIR
 """
 
 import argparse
@@ -13,7 +13,9 @@ import time
 import unicodedata
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
+from statistics import fmean
 
 from confusable_homoglyphs.confusables import confusables_data
 from tabulate import tabulate
@@ -26,6 +28,7 @@ from textattack_pad.text import fields
 
 HELD_OUT = 1000
 VARIANTS = 30
+CLEAN_SETS = ("ag_news", "sst2", "imdb", "sms", "tweets")
 START_UP = """
 import json, sys, time
 saved = json.load(sys.stdin)
@@ -116,21 +119,25 @@ def training_texts(name: str, data_dir: Path | None) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data-dir", type=Path, help="folder with NAME/train.jsonl for sst2, snli and imdb")
-    data = {name: training_texts(name, parser.parse_args().data_dir) for name in ("sst2", "snli", "imdb")}
+    parser.add_argument("--data-dir", type=Path, required=True, help="holds NAME/SPLIT.jsonl files")
+    data_dir = parser.parse_args().data_dir
+    sentences = training_texts("sst2", data_dir)
+    held_out = sentences[:HELD_OUT]
     vocabulary = Tokenizer.from_pretrained("google-bert/bert-base-uncased").get_vocab()
-    held_out = data["sst2"][:HELD_OUT]
-    repairer = Repairer.fit(data["sst2"][HELD_OUT:], vocabulary)
+    repairer = Repairer.fit(sentences[HELD_OUT:], vocabulary)
 
     rows = [(name, *recovery(repairer, held_out[:300], damage)) for name, damage in DAMAGES.items()]
     print(tabulate(rows, ["Damage", "Variants restored, %", f"All {VARIANTS} restored, %"], "github", ".1f"), "\n")
 
     changed = []
-    for name, texts in (("sst2", held_out), ("snli", data["snli"][:HELD_OUT]), ("imdb", data["imdb"][:200])):
-        own = repairer if name == "sst2" else Repairer.fit(data[name][HELD_OUT : HELD_OUT + 2000], vocabulary)
+    for name in CLEAN_SETS:
+        texts = list(islice(iter_texts(data_source(name, "test", data_dir)), HELD_OUT))
+        changes = [repairer.changes(text) for text in texts]
         words = sum(len(text.split()) for text in texts)
-        changed.append((name, *(1000 * sum(len(r.changes(text)) for text in texts) / words for r in (own, repairer))))
-    print(tabulate(changed, ["Clean text", "Changes per 1,000 words", "Fitted on sst2"], "github", ".1f"), "\n")
+        changed.append((name, len(texts), 100 * fmean(map(bool, changes)), 1000 * sum(map(len, changes)) / words))
+    print(
+        tabulate(changed, ["Clean text", "Rows", "Rows changed, %", "Changes per 1,000 words"], "github", ".1f"), "\n"
+    )
 
     rng, speeds = random.Random(0), []
     for name, texts in (

@@ -17,6 +17,9 @@ OVERRIDE = "\u202e"
 _MAX_READINGS = 256
 _UNLIKE = 2.5  # the cost of reading a character as a letter that no table says it resembles
 _BLANKS = "\u2800\u115f\u1160\u3164\uffa0"
+_SYMBOL_TWINS = (  # of letters, though Unicode doesn't count them as alphabetic
+    "⒜-⒵∀∂∑∣∨∩∪⊌⊍⋁⋃⍳⍴⍺⎮℮˛⤫⤬⨯⏽᙮\u05c0\uffe8\U00010320\U0001e8c7⋿⊤⟙᙭╳\U00010322\U000118ec\U000118ef\U000118f2"
+)
 _UNSPACED = rf"[[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}\p{{Hangul}}\p{{Thai}}ー]--[\p{{Nd}}{_BLANKS}]]"
 _EMOJI = r"[0-9#*]\ufe0f?\u20e3|\p{Extended_Pictographic}(?:[\ufe0e\ufe0f]|(?<!\p{Alphabetic}))|\p{Emoji_Modifier}"
 _PIECE = regex.compile(
@@ -24,8 +27,8 @@ _PIECE = regex.compile(
     rf"(?P<kept>(?:{_EMOJI})(?:[\ufe0f\U000e0020-\U000e007f]|\u200d(?=\p{{Extended_Pictographic}}))*"
     rf"|{_UNSPACED}[\p{{M}}\u200b]*|[\u2801-\u28ff][\u2800-\u28ff]*)"
     rf"|(?P<flags>\p{{RI}}{{2,}})"
-    rf"|(?:[[\p{{Alphabetic}}\p{{M}}\p{{Nd}}\p{{Cf}}\p{{Cc}}\p{{DI}}\p{{RI}}{_BLANKS}⒜-⒵∀∂∑∣∨∩∪⊌⊍⋁⋃⍳⍴⍺⎮℮]"
-    rf"--[{_UNSPACED}ªº\x91-\x97]]|(?<=\w)'(?=[^\Wsdm]\b))+",
+    rf"|(?:[[\p{{Alphabetic}}\p{{M}}\p{{Nd}}\p{{Cf}}\p{{Cc}}\p{{DI}}\p{{RI}}{_BLANKS}{_SYMBOL_TWINS}]"
+    rf"--[{_UNSPACED}ªº\x91-\x97]]|(?<=\w)'(?=[^\Wsdm]\b)|\|(?=\w*[^\W -~]))+",
     regex.V1,
 )
 _HIDDEN = regex.compile(rf"[\p{{Cf}}\p{{Cc}}\p{{DI}}{_BLANKS}]+")
@@ -79,7 +82,7 @@ def _fold_word(written: str, lexicon: Lexicon) -> str:
     if _LATIN.fullmatch(plain):
         disguised = _is_misaccented(word, reading, odd, lexicon)
     elif lexicon.is_word(reading) or (len(reading) > 3 and lexicon.frequency(reading)):
-        disguised = odd < len(plain) or not any(script.startswith(("HEB", "ARAB", "DEVA")) for script in scripts)
+        disguised = "LATIN" in scripts or not any(script.startswith(("HEB", "ARAB", "DEVA")) for script in scripts)
     else:
         disguised = 2 * odd <= len(plain) and all(map(close_twins, re.sub("[ -~]", "", plain)))
     if not disguised:

@@ -64,7 +64,7 @@ def _corrected(written: str, lexicon: Lexicon) -> str:
         for reading, cost in _readings(word, frequency, lexicon)
         if _is_credible(written, frequency, reading, cost)
     ]
-    score, reading = max(scores, default=(0.0, word))
+    score, reading = max(scores, default=(-9.0, word))
     if score <= _as_written(written, frequency, lexicon) or foreign_frequency(word):
         return written
     return reading if written.istitle() and reading[0] != word[0] else cased_like(written, reading)
@@ -120,8 +120,8 @@ def _is_derived(word: str, lexicon: Lexicon) -> bool:
 
 def _as_written(written: str, frequency: float, lexicon: Lexicon) -> float:
     """How likely a string is to be meant. Short, derived and capitalised ones often are, though no list holds them."""
-    own = frequency + 0.9 if frequency else 0.6 if len(written) < 6 else 0.0
-    own = max(own, 2.2 * _is_derived(written.lower(), lexicon))
+    own = frequency + 0.9 if frequency else 0.6 if len(written) < 6 else -0.9 * (len(written) > 7)
+    own = max(own, 2.2) if _is_derived(written.lower(), lexicon) else own
     if written.isupper():
         return own + max(6.5 - len(written), 0.8)
     return own + written.istitle() * (2.5 if len(written) < 8 else 1.5)
