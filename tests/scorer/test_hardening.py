@@ -69,10 +69,19 @@ def test_a_scorer_that_is_often_wrong_gets_only_the_say_that_the_budget_allows(t
     scorer, yardstick = classifier.serving.scorer, Yardstick(classifier.undefended(), rows)
     table = np.array([[9, 0], [0, 9], [0, 3]], np.float16)  # it takes "dull" for praise, though less surely
     wrong = SumScorer(["awful", "great", "dull"], table, (0, 0), 20, replace(scorer.threat, share=0), None)
-    mixtures = Mixtures(classifier, wrong, yardstick)
+    mixtures = Mixtures(classifier, wrong, yardstick, rows)
     careful, bold = mixtures.within(0), mixtures.within(100)
     assert careful.verdict.loss == 0 < bold.verdict.loss and careful.serving.scorer.weight > bold.serving.scorer.weight
     assert classifier.with_serving(careful.serving).predict(rows.texts) == rows.labels
+
+
+def test_a_loss_that_few_validation_rows_miss_is_found_on_the_training_rows(trained_plus, rows):
+    classifier = load(trained_plus)
+    lucky = rows.take([row for row, text in enumerate(rows.texts) if "dull" not in text][:60])
+    table, threat = np.array([[9, 0], [0, 9], [0, 3]], np.float16), replace(classifier.serving.scorer.threat, share=0)
+    wrong = SumScorer(["awful", "great", "dull"], table, (0, 0), 20, threat, None)
+    chosen = Mixtures(classifier, wrong, Yardstick(classifier.undefended(), lucky), rows).within(1)
+    assert classifier.with_serving(chosen.serving).predict(rows.texts) == rows.labels
 
 
 def test_it_drops_out_on_pairs_and_train_says_so(trained_base, rows, tmp_path):

@@ -138,7 +138,8 @@ class PADPlus(PAD):
         budget = self.settings.max_clean_loss
         if not (reason := obstacle(examples, bool(self._synonyms))):
             threat = Threat.of(self._synonyms, tuple(name for name, _ in self._lists), classifier.catch is not None)
-            mixtures = Mixtures(classifier, trained_scorer(classifier, examples, threat, self.settings.seed), yardstick)
+            scorer = trained_scorer(classifier, examples, threat, self.settings.seed)
+            mixtures = Mixtures(classifier, scorer, yardstick, examples)
             self.findings["budgets"] = offers = mixtures.offers([budget, *_OTHER_BUDGETS])
             if offers:
                 self.tell(scorer_remarks(threat, offers, budget))
