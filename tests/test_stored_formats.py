@@ -4,8 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
-import torch
 
 from textattack_pad import evaluate, load
 from textattack_pad.analysis.likelihood.attack_log import read_attack_logs
@@ -24,9 +24,9 @@ def stored(request, tmp_path, monkeypatch):
 def test_models_give_the_answers_that_they_gave(stored):
     assert len(stored["logits"]) >= 5
     for folder, logits in stored["logits"].items():
-        torch.testing.assert_close(
-            load(folder).member_logits(stored["texts"]), torch.tensor(logits), atol=1e-3, rtol=1e-3
-        )
+        np.testing.assert_allclose(load(folder).member_logits(stored["texts"]), logits, atol=1e-3, rtol=1e-3)
+    for folder, certified in stored.get("certified", {}).items():
+        assert load(folder).certify(stored["texts"]) == certified and any(certified)
 
 
 def test_an_evaluation_is_taken_up_whole(stored, monkeypatch):
