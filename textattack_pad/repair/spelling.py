@@ -14,6 +14,8 @@ from textattack_pad.repair.word_lists import COMMON, ESTABLISHED, EVERYDAY, fore
 _DOUBLED, _SWAPPED, _DROPPED, _SOUNDED_OUT = 1.2, 1.5, 1.8, 2.0
 _EXTRA_LETTER, _WRONG_LETTER, _TWO_EDITS = 2.6, 2.8, 4.4
 _LOST_SPACE, _OVERWRITTEN_SPACE = 3.0, 3.5
+_SURELY_MEANT, _FOREIGN_DOUBT = 3.1, 0.9
+_LISTED = 0.7  # more, for a wrong or extra letter in a string that people do write
 _SOUND_ALIKES = [
     pair.split(">")
     for pair in "ph>f k>c k>ck cc>ck q>ck kw>qu z>s x>cks x>ks ks>x oo>u u>oo ew>oo ee>ea ee>y ee>ie ie>y i>y "  # noqa: SIM905
@@ -55,17 +57,20 @@ def _corrected(written: str, lexicon: Lexicon) -> str:
         return word if _is_mocking(written, lexicon) else written
     if (rude := _rude_reading(word, lexicon)) and (written.islower() or not frequency) and foreign_frequency(word) < 4:
         return cased_like(written, rude)
-    if frequency >= ESTABLISHED:
+    if frequency >= (_SURELY_MEANT if written.islower() else ESTABLISHED):
         return written
     if not frequency and lexicon.is_target(drawn := lexicon.likeliest(_undrawn(written))) and len(drawn) > 3:
         return cased_like(written, drawn)
     scores = [
-        (lexicon.prior(reading.partition(" ")[0]) - cost, reading)
+        (lexicon.prior(reading.partition(" ")[0]) - cost - _LISTED * (frequency > 0 and cost > _SOUNDED_OUT), reading)
         for reading, cost in _readings(word, frequency, lexicon)
         if _is_credible(written, frequency, reading, cost)
     ]
     score, reading = max(scores, default=(-9.0, word))
-    if score <= _as_written(written, frequency, lexicon) or foreign_frequency(word):
+    if score <= _as_written(written, frequency, lexicon):
+        return written
+    # Two dozen languages hold most short strings, so a rare foreign one yields to a word that the classifier goes by.
+    if (foreign := foreign_frequency(word)) and not (lexicon.is_telling(reading) and score > foreign - _FOREIGN_DOUBT):
         return written
     return reading if written.istitle() and reading[0] != word[0] else cased_like(written, reading)
 
@@ -169,8 +174,7 @@ def _is_credible(written: str, frequency: float, reading: str, cost: float) -> b
     if reading in RUDE and (frequency or not written.islower()):
         return False
     if frequency:
-        slip = cost == _SWAPPED or (cost == _DOUBLED and not re.search("ee|oo", written))
-        return (slip and written.islower()) or (cost <= _SOUNDED_OUT and len(written) > 4)
+        return (written.islower() and " " not in reading) or (cost <= _SOUNDED_OUT and len(written) > 4)
     if written.islower() or written.isupper() or written.istitle():
         return written.islower() or (cost <= _WRONG_LETTER and " " not in reading)
     stray = _STRAY_CAPITAL.fullmatch(written)  # in mixed case, only the capital can be the damage

@@ -43,6 +43,7 @@ TYPO_SHARE = 0.2
 SILENCE = -2.0
 """The logit below which the scorer says nothing. Given `RIVAL_WEIGHT`, it is mostly right above that."""
 STRONGEST_WORDS = 8
+_RARER = 1.25
 _FILLER_SHARE = 0.03
 _CHUNK_TOKENS, _CHUNKS_PER_STEP, _FEWEST_PASSES = 4096, 6, 8
 _NO_CLASS = -1
@@ -73,6 +74,10 @@ def trained_scorer(classifier: TorchClassifier, examples: Examples, threat: Thre
     lengths = torch.cat([chunk.pieces[chunk.labels != _NO_CLASS] for chunk in chunks])
     span = max(1, int(lengths.quantile(0.95))) if catch is None else STRONGEST_WORDS
 
+    # The budget holds for each class, so a wrong answer to a clearly rarer one costs more. Filler comes last.
+    counts = torch.tensor(examples.labels).bincount(minlength=classes).clamp_min(1)
+    stakes = F.pad((counts.max() / counts / _RARER).clamp_min(1), (0, 1), value=1)
+
     torch.manual_seed(seed)
     table = WordTable(vocabulary, widespread, classes if catch is None else 1)
     scored = torch.arange(classes) if catch is None else torch.tensor([catch])
@@ -92,7 +97,7 @@ def trained_scorer(classifier: TorchClassifier, examples: Examples, threat: Thre
             values = ranges.index_select(0, chunk.tokens.flatten()).unflatten(0, chunk.tokens.shape)
             allowed = torch.ones_like(chunk.swaps) if with_typo else chunk.swaps
             sums = _summed(values, chunk.pieces, allowed, span) if catch is None else _strongest(values, span)
-            losses.append(_loss(sums + bias, chunk.labels[:, None] == scored, ramp))
+            losses.append(_loss(sums + bias, chunk.labels[:, None] == scored, stakes[chunk.labels, None], ramp))
         (torch.cat(losses).sum(dim=1).mean() + FREE_PENALTY * table.free.square().sum()).backward()
         optimizer.step()
         optimizer.zero_grad()
@@ -157,9 +162,9 @@ def _strongest(values: Tensor, span: int) -> Tensor:
     return torch.stack([clean, lowest, clean])
 
 
-def _loss(logits: Tensor, is_own: Tensor, ramp: float) -> Tensor:
+def _loss(logits: Tensor, is_own: Tensor, stakes: Tensor, ramp: float) -> Tensor:
     """`[rows, classes]`: each class against the rest, with the worst case phased in."""
     clean, lowest, highest = logits
     missed = torch.lerp(F.softplus(-clean), F.softplus(-lowest), ramp * WORST_OWN)
     misled = torch.lerp(F.softplus(clean), F.softplus(highest), ramp * WORST_RIVAL)
-    return torch.where(is_own, missed, RIVAL_WEIGHT * misled)
+    return torch.where(is_own, missed, RIVAL_WEIGHT * stakes * misled)

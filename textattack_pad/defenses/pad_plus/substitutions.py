@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -26,11 +26,12 @@ from textattack_pad.text import Text, fields, from_fields, with_case_of
 MAX_WORDS = 0.25
 MAX_SWAPS = 12
 """With a quarter of a long text replaced, no answer beats a guess, and the model learns to guess."""
-SHARES = {"synonyms": 0.4, "related": 0.2, "typos": 0.4}
+SHARES = {"synonyms": 0.35, "related": 0.15, "typos": 0.5}
 """How many rows get each kind of substitution."""
 _RELATED_WORDS = 16
 _RELATED_POOL = 6000
 _SAMPLED_OPTIONS = 12  # a fresh sample each time, or every row would meet the same few
+_NEAR_WORDS, _TYPOS_OF_EACH_KIND = 8, 8
 _SEPARATORS = " .,-'"
 _WORD = re.compile(r"(?<![\w'’-])[^\W\d_]{2,30}(?![\w'’-])")
 
@@ -60,7 +61,7 @@ class Substituter:
         repairer: Repairer,
     ) -> None:
         self._encoder, self._catch, self._synonyms = classifier.encoder, classifier.catch, synonyms
-        self._thesaurus, self._near_words = thesaurus, lru_cache(2**16)(repairer.near_words)
+        self._thesaurus, self._unmended = thesaurus, lru_cache(2**16)(partial(_unmended_typos, repairer))
         self._pieces: dict[str, list[int]] = {}
         self._related = self._nearest_words(classifier, examples) if thesaurus else {}
         offered = {"synonyms": synonyms, "related": self._related, "typos": True}
@@ -126,11 +127,11 @@ class Substituter:
             return () if word in STOPWORDS else (self._synonyms if kind == "synonyms" else self._related).get(word, ())
         if word in NEUTRAL_WORDS:
             return ()
-        # What gets past the repair: a typo that makes another word, a word cut in two, and damage too heavy to mend.
+        # What gets past the repair: some single typos, a word cut in two, and damage too heavy to mend.
         cut, garbled = chance.randrange(1, len(word)), word
         for how in chance.choices(EDITS[:4], k=chance.randint(2, 3)):
             garbled = edit(garbled, how, chance)
-        return [*self._near_words(word), word[:cut] + chance.choice(_SEPARATORS) + word[cut:], garbled]
+        return [*self._unmended(word), word[:cut] + chance.choice(_SEPARATORS) + word[cut:], garbled]
 
     def _is_opposite(self, word: str, other: str) -> bool:
         return bool(self._thesaurus and self._thesaurus.opposites(word) and self._thesaurus.is_opposite(word, other))
@@ -150,6 +151,13 @@ class Substituter:
         vectors = F.normalize(classifier.model.base.get_input_embeddings().weight.detach()[tokens], dim=-1)
         nearest = (vectors @ vectors.T).topk(min(_RELATED_WORDS + 1, len(words))).indices.tolist()
         return {word: [words[i] for i in row if words[i] != word] for word, row in zip(words, nearest, strict=True)}
+
+
+def _unmended_typos(repairer: Repairer, word: str) -> list[str]:
+    """What single typos in a word leave after the repair: other words, and strings that it doesn't dare to change."""
+    chance = random.Random(word)
+    readings = (repairer.repair(edit(word, how, chance)) for how in EDITS[:4] * _TYPOS_OF_EACH_KIND)
+    return [own for own in dict.fromkeys([*repairer.near_words(word)[:_NEAR_WORDS], *readings]) if own != word]
 
 
 def _sites(field: str, index: int, places: Sequence[Place | None]) -> Iterator[_Site]:
