@@ -39,8 +39,12 @@ def load_judge(judge: Any) -> Judge | None:
 
 
 def keeps_meaning(name: str, original: Text, adversarial: Text) -> bool:
-    """Whether no changed sentence contradicts its original. The judge never sees the victim."""
-    return all(contradiction(name, *pair) <= MAX_DOUBT for pair in changed_sentences(original, adversarial))
+    """Whether the changed sentences, on average, don't contradict their originals. The judge never sees the victim.
+
+    One false alarm among a long text's many sentences mustn't reject it, since that would flatter the victim.
+    """
+    doubts = [contradiction(name, *pair) for pair in changed_sentences(original, adversarial)]
+    return sum(doubts) <= MAX_DOUBT * len(doubts)
 
 
 @lru_cache(8192)
