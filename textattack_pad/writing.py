@@ -95,12 +95,3 @@ def write_text(target: Path, text: str) -> None:
 
 def write_json(target: Path, content: Any) -> None:
     write_text(target, json.dumps(content, indent=2) + "\n")
-
-
-def check_writable(target: Path) -> None:
-    """Fail now, and not after long work, if `target` can't be written."""
-    try:
-        target.resolve().parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=target.resolve().parent).close()
-    except OSError as error:
-        raise OutputError(f"Can't write {target}: {error.strerror}. Choose another place.") from error

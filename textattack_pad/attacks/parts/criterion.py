@@ -28,6 +28,3 @@ class Criterion:
 
     def keeps_meaning(self, text: Text) -> bool:
         return self.judge is None or bool(self.judge(self.original, text))
-
-    def is_met(self, text: Text, prediction: int) -> bool:
-        return self.is_fooled(text, prediction) and self.keeps_meaning(text)

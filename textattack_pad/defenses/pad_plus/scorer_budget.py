@@ -11,6 +11,7 @@ import numpy as np
 from textattack_pad.data import Examples
 from textattack_pad.defenses.figures import class_losses, errors_by_chance
 from textattack_pad.defenses.pad_plus.filler import Filler
+from textattack_pad.defenses.pad_plus.scorer_training import SILENCE
 from textattack_pad.defenses.yardstick import Verdict, Yardstick
 from textattack_pad.models.certainty import settled_labels
 from textattack_pad.models.serving import Serving
@@ -48,7 +49,8 @@ def _rare_class_losses(
 ) -> Callable[[Serving], float]:
     """The most recall that a mixture costs the network on training rows, in a class with few validation rows.
 
-    Those few can miss a large loss by luck. The scorer has seen the training rows, so new ones would lose no less.
+    Those few can miss a large loss by luck. The scorer has seen the training rows, so new ones would lose no less,
+    and what it gains there isn't counted.
     """
     rare = np.bincount(held_out.labels, minlength=len(classifier.label_names)) < _FEW_ROWS
     rows = trained_on.take(np.flatnonzero(rare[trained_on.labels]).tolist()).sample(_CHECKED_ROWS, 0)
@@ -56,11 +58,13 @@ def _rare_class_losses(
         return lambda _: 0.0
     rule, scores = classifier.rule, scorer.scores(rows.texts)
     decision, _, logits = classifier.decision_parts(rows.texts, classifier.precision)
+    before = rule.decide(decision)
 
     def loss(serving: Serving) -> float:
         assert serving.scorer
         answers = rule.decide(rule.decision_logits(serving.calibration(serving.scorer.mix(scores, logits))))
-        by_class = class_losses(rule.decide(decision), answers, rows.labels, len(rare), errors_by_chance(len(rare)))
+        after = np.where(np.equal(before, rows.labels), answers, before).tolist()
+        by_class = class_losses(before, after, rows.labels, len(rare), errors_by_chance(len(rare)))
         return float(by_class[0].max())
 
     return loss
@@ -76,10 +80,10 @@ class Mixtures:
         counted = [row for row, label in enumerate(rows.labels) if classifier.catch in (None, label)]
         bounds, labels = scorer.bounds(rows.take(counted).texts), np.array(rows.labels)[counted]
         scorer, floor = replace(scorer, temperature=1 / classifier.serving.calibration.scale), 0.0
-        if classifier.catch is not None:  # the scorer alone mustn't flag long harmless texts
+        if classifier.catch is not None:  # false alarms are too rare for validation rows to bound them
             filler, chance = Filler(classifier, rows), random.Random(0)
             evidence = scorer.scores([filler.long(chance) for _ in range(_LONG_TEXTS)])[:, classifier.catch]
-            floor = float(np.quantile(evidence, 1 - _LONG_TEXTS_FLAGGED))
+            floor = max(-SILENCE, float(np.quantile(evidence, 1 - _LONG_TEXTS_FLAGGED)))
         rare_class_loss = _rare_class_losses(classifier, scorer, trained_on, rows)
         self._mixtures = []
         network_alone = yardstick.answers(classifier.with_serving(replace(classifier.serving, scorer=None)))
