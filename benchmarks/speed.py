@@ -46,7 +46,7 @@ class Task:
     ours: dict[str, Ways]
 
     @classmethod
-    def prepared(cls, name: str, model: str, data: str, rows: int, folder: Path) -> "Task":
+    def prepared(cls, name: str, model: str, data: str, rows: int, folder: Path) -> Task:
         classifier = load(model, device="cpu")
         base = classifier.undefended()
         distinct = list(dict.fromkeys(iter_texts(data)))

@@ -18,7 +18,7 @@ class Processes:
     count: int = 1
 
     @classmethod
-    def join(cls) -> "Processes":
+    def join(cls) -> Processes:
         """Connect to the launcher's other processes, if there are any, and take this one's GPU."""
         if int(os.environ.get("WORLD_SIZE", 1)) == 1:
             return cls()

@@ -34,7 +34,7 @@ class PADModelWrapper(textattack.models.wrappers.ModelWrapper):
         self.scores = scores
 
     @classmethod
-    def from_pretrained(cls, folder: str | Path, scores: str = "smooth", **options: Any) -> "PADModelWrapper":
+    def from_pretrained(cls, folder: str | Path, scores: str = "smooth", **options: Any) -> PADModelWrapper:
         """Wrap anything that `load` opens. `options` go to `load`."""
         require_choice("scores", scores, SCORES)
         return cls(load(folder, **options), scores)

@@ -63,7 +63,8 @@ def test_evaluate_compares_it_with_the_base_that_it_came_from(baseline, trained_
 def test_only_shield_leaves_the_encoder_as_it_was(baseline, trained_base):
     name, folder, _ = baseline
     weights = (load(model).model.base.parameters() for model in (folder, trained_base))
-    assert all(map(torch.equal, *weights)) == (name == "shield") == (not (folder / "model.safetensors").exists())
+    is_same = all(map(torch.equal, *weights, strict=True))
+    assert is_same == (name == "shield") == (not (folder / "model.safetensors").exists())
 
 
 def test_adv_adds_each_attacks_successes_on_a_quarter_of_the_rows(trained_base, reviews, tmp_path):

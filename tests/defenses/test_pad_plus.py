@@ -27,7 +27,7 @@ from textattack_pad.settings.training import TrainSettings
 def test_the_default_is_an_ensemble_on_the_same_base_that_reads_through_typos(trained_plus, trained_base):
     classifier, base = load(trained_plus), load(trained_base)
     assert isinstance(classifier.model, PADEnsemble) and classifier.model.training_record["defense"] == "pad-plus"
-    assert all(map(torch.equal, classifier.model.base.parameters(), base.model.base.parameters()))
+    assert all(map(torch.equal, classifier.model.base.parameters(), base.model.base.parameters(), strict=True))
     assert (classifier.members, classifier.model.config.layer, classifier.serving.windows) == (3, 2, True)
     clean, damaged = "the film was lovely", "the flim was lоvеlly"
     assert classifier.member_logits([damaged]).equal(classifier.member_logits([clean]))

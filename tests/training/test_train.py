@@ -30,7 +30,7 @@ def test_the_trainer_moves_the_plugins_and_not_one_bit_of_the_base(family, revie
     changed = {name for name, weight in ensemble.state_dict().items() if not weight.equal(before[name])}
     assert changed >= {name for name in before if name.startswith("plugins") and name.endswith("weight")}
     assert not any(name.startswith("base") for name in changed)
-    assert all(map(torch.equal, base.parameters(), tiny_classifier(family)[0].parameters()))
+    assert all(map(torch.equal, base.parameters(), tiny_classifier(family)[0].parameters(), strict=True))
     assert (
         PADEnsemble.from_pretrained(tmp_path / "best_model", base=base)
         .plugins[0]

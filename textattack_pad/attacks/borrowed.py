@@ -173,7 +173,7 @@ class Borrowed(Recipe):
     needs = frozenset({"scores"})
 
     @classmethod
-    def build(cls, model_wrapper: Any, adaptive: bool | None = None, **options: Any) -> "Recipe":
+    def build(cls, model_wrapper: Any, adaptive: bool | None = None, **options: Any) -> Recipe:
         """Stock recipes fetch resources as late as mid-search, so a trial search finds the missing ones now."""
         settings = AttackSettings(**options)
         goal = _Goal(model_wrapper, settings.query_budget)
@@ -193,7 +193,7 @@ class Borrowed(Recipe):
         return recipe
 
     @classmethod
-    def _around(cls, stock: Any, goal: _Goal, settings: AttackSettings, white_box: PADModelWrapper) -> "Borrowed":
+    def _around(cls, stock: Any, goal: _Goal, settings: AttackSettings, white_box: PADModelWrapper) -> Borrowed:
         aim = stock.goal_function
         if not isinstance(aim, UntargetedClassification | TargetedClassification):
             raise SettingError(

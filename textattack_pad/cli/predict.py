@@ -91,7 +91,7 @@ def command(
         click.echo(f"Rows cut at {classifier.max_length} tokens: {cut}.", err=True)
 
 
-def _answer(prediction: "Prediction", multi_label: bool) -> tuple[str, str]:
+def _answer(prediction: Prediction, multi_label: bool) -> tuple[str, str]:
     """The label with the two highest vote counts, or each of several labels with its own count."""
     if multi_label:
         counts = (str(prediction.votes[label]) for label in prediction.label)

@@ -39,7 +39,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def take(self, indices: Iterable[int]) -> "Examples":
+    def take(self, indices: Iterable[int]) -> Examples:
         """The examples at `indices`, in that order."""
         chosen = list(indices)
         return replace(
@@ -49,13 +49,13 @@ class Examples:
             rows=[self.rows[index] for index in chosen],
         )
 
-    def sample(self, count: int | None, seed: int) -> "Examples":
+    def sample(self, count: int | None, seed: int) -> Examples:
         """Up to `count` examples (None for all) in a seeded order. A smaller sample is a prefix of a larger one."""
         if count is not None and count < 1:
             raise SettingError(f"Can't sample {count} examples. Ask for 1 or more.")
         return self.take(self._shuffled(seed)[:count])
 
-    def split(self, held_out_count: int, seed: int) -> tuple["Examples", "Examples"]:
+    def split(self, held_out_count: int, seed: int) -> tuple[Examples, Examples]:
         """The rest, and `held_out_count` randomly chosen examples. Both keep their order."""
         if not 0 <= held_out_count < len(self):
             raise DataError(

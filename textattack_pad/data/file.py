@@ -27,7 +27,7 @@ class DataFile:
     encoding: str = "utf-8"
 
     @classmethod
-    def piped(cls, location: str, encoding: str) -> "DataFile":
+    def piped(cls, location: str, encoding: str) -> DataFile:
         """A copy of all that comes through a named pipe, or through standard input for `-`."""
         if int(os.environ.get("WORLD_SIZE", 1)) > 1:
             raise DataError("Several processes can't share one pipe. Save the data in a file, and give that.")

@@ -34,7 +34,7 @@ def _rows(file: DataFile, sheet: str | None) -> Iterator[list[str]]:
     empty = 0
     # A text that starts with "=" may have been saved as a formula, which then has no result.
     with _cell_values(file, sheet, results=True) as results, _cell_values(file, sheet, results=False) as written:
-        for pairs in map(zip, results, written):
+        for pairs in map(zip, results, written, strict=True):
             values = (formula if result is None else result for result, formula in pairs)
             row = ["" if value is None else unescape(str(value)) for value in values]
             while row and not row[-1]:

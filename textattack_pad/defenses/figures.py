@@ -26,11 +26,11 @@ class Figures:
     classes: dict[str, ClassFigures]
 
     @classmethod
-    def measure(cls, classifier: Classifier, examples: Examples) -> "Figures":
+    def measure(cls, classifier: Classifier, examples: Examples) -> Figures:
         return cls.of(classifier.predict(examples.texts), examples)
 
     @classmethod
-    def of(cls, answers: Sequence[Any], examples: Examples) -> "Figures":
+    def of(cls, answers: Sequence[Any], examples: Examples) -> Figures:
         """An answer is a class, or a multi-label model's list of classes."""
         said, true = (_marks(column, len(examples.label_names)) for column in (answers, examples.labels))
         counts = zip(*(marks.sum(axis=0).tolist() for marks in (true, said, said & true)), strict=True)

@@ -49,7 +49,7 @@ class FineTuning(Defense):
         step = plain_step(classifier, texts, labels)
         weights = step.loss.new_tensor(self._weights[labels.tolist()]) / len(labels)
         by_row = (classifier.loss(step.logits[:, [row]], labels[[row]]) for row in range(len(labels)))
-        return replace(step, loss=sum(map(Tensor.mul, by_row, weights), step.loss.new_zeros(())))
+        return replace(step, loss=sum(map(Tensor.mul, by_row, weights, strict=True), step.loss.new_zeros(())))
 
     def merit(self, classifier: TorchClassifier, held_out: Examples) -> float:
         """Accuracy alone would favour a checkpoint that ignores a rare class."""

@@ -44,7 +44,7 @@ class Yardstick:
         self._remembered = 0.0
 
     @classmethod
-    def on_training_rows(cls, base: Classifier, held_out: Examples) -> "Yardstick":
+    def on_training_rows(cls, base: Classifier, held_out: Examples) -> Yardstick:
         """Stand-ins for new rows, made from rows that the hardening leaves out but that the base may have memorised.
 
         On those, the base is never wrong, so that every changed answer would count as a loss and none as a gain.

@@ -20,7 +20,7 @@ class CleanAnswers(NamedTuple):
     certified: np.ndarray | None
 
     @classmethod
-    def of(cls, trial: Trial, count: int, journal: Journal) -> "CleanAnswers":
+    def of(cls, trial: Trial, count: int, journal: Journal) -> CleanAnswers:
         rows, classifier = trial.examples.take(range(min(count, len(trial.examples)))), trial.classifier
         predictions = journal.remember(trial.key, ("clean", len(rows)), lambda: classifier.predict(rows.texts))
         if "certificates" not in classifier.capabilities:

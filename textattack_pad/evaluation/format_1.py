@@ -39,7 +39,7 @@ def entries(attempts: Sequence[Mapping[str, Any]], old: Mapping[str, Any]) -> It
             }
 
 
-def take_up(journal: "Journal", trial: "Trial") -> None:
+def take_up(journal: Journal, trial: Trial) -> None:
     """Let a model find its searches of format 1, which knew it by its weights alone."""
     earlier, name, classifier = journal.manifest.get("format_1_models"), trial.subject.name, trial.classifier
     if not earlier or classifier.model is None:

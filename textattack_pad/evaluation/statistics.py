@@ -63,7 +63,7 @@ class Tally:
     def ended(self, outcome: Outcome) -> set[int]:
         return self.where(lambda attempt: attempt.outcome == outcome)
 
-    def under(self, *views: str) -> "Tally":
+    def under(self, *views: str) -> Tally:
         return Tally([attempt for attempt in self.attempts if attempt.view in views])
 
     def judged(self) -> set[int] | None:

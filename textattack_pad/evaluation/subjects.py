@@ -27,7 +27,7 @@ class Subject:
     """As it is served."""
     location: Any = None
     """What it was loaded from."""
-    base: "Subject | None" = None
+    base: Subject | None = None
     """The model that it is compared with. Adversarial examples are transferred between the two."""
 
     @cached_property
@@ -36,7 +36,7 @@ class Subject:
         facts = [classifier.identity(), classifier.serves, classifier.label_names]
         return xxhash.xxh3_128_hexdigest(ascii(facts).encode())
 
-    def is_paired_with(self, other: "Subject") -> bool:
+    def is_paired_with(self, other: Subject) -> bool:
         return self.base is other or other.base is self
 
 
@@ -59,7 +59,7 @@ class Trial:
         facts = [self.subject.name, self.subject.identity, self.classifier.max_length, self.data]
         return xxhash.xxh3_64_hexdigest(ascii(facts).encode())
 
-    def uncut(self) -> "Trial":
+    def uncut(self) -> Trial:
         return replace(self, classifier=self.subject.classifier)
 
     def attacked(self, count: int | None) -> Examples:

@@ -18,7 +18,7 @@ _SETTLED_BY_THE_MODEL = {"truncation", "padding", "max_length"}
 _LEAST = 1e-30
 
 
-def pipeline(model: Any, **options: Any) -> "DefendedPipeline":
+def pipeline(model: Any, **options: Any) -> DefendedPipeline:
     """`model` and `options` are as in `load`."""
     return DefendedPipeline(load(model, **options))
 

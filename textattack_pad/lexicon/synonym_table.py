@@ -37,7 +37,7 @@ def wordnet_synonyms() -> Synonyms:
     path = _cache_file()
     try:
         listed = json.loads(gzip.decompress(path.read_bytes()))
-    except (OSError, EOFError, ValueError):
+    except OSError, EOFError, ValueError:
         LOG.info("Listing WordNet's synonyms. This is done once.")
         thesaurus = synonyms.load_thesaurus()
         listed = {word: others for word in thesaurus.spellings() if (others := thesaurus.all_synonyms(word))}

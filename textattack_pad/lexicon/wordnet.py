@@ -73,7 +73,7 @@ def _in_nltk_data() -> Any:
     for resource in ("corpora/wordnet/", "corpora/wordnet.zip/wordnet/"):
         try:
             return nltk.data.find(resource)
-        except (LookupError, OSError, BadZipFile):
+        except LookupError, OSError, BadZipFile:
             continue
     return None
 

@@ -100,7 +100,7 @@ class Classifier(ABC):
         """For each field, the range of characters that is read."""
         return [(0, len(field)) for field in fields(text)]
 
-    def undefended(self) -> "Classifier | None":
+    def undefended(self) -> Classifier | None:
         """The classifier that this one was hardened from, with the same options, if it can be had."""
         return None
 

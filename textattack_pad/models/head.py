@@ -23,7 +23,7 @@ class Head:
     """The name of the first of those classes, if it has one of its own."""
 
     @classmethod
-    def of(cls, outputs: Iterable[str], multi_label: bool = False) -> "Head":
+    def of(cls, outputs: Iterable[str], multi_label: bool = False) -> Head:
         """A lone output is a sigmoid, and always makes two classes."""
         names = tuple(map(str, outputs))
         if names == ("LABEL_0",):  # transformers' name for an output that was given none
@@ -46,7 +46,7 @@ class Head:
         name = self.outputs[self.focus]
         return (self.absent or f"not {name}", name)
 
-    def renamed(self, label_names: Sequence[str]) -> "Head":
+    def renamed(self, label_names: Sequence[str]) -> Head:
         names = tuple(map(str, label_names))
         if len(set(names)) != len(self.label_names) or isinstance(label_names, str):
             raise SettingError(
@@ -116,6 +116,6 @@ def _probability(value: Any) -> float:
     try:
         if 0 < float(value) < 1:
             return float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise SettingError(f"--threshold is {value!r}; it must be a probability between 0 and 1, such as 0.3 or spam=0.3.")

@@ -72,7 +72,7 @@ class Serving:
         return self.record()
 
     @classmethod
-    def read(cls, record: Mapping[str, Any], path_of: Callable[[str], Path]) -> "Serving":
+    def read(cls, record: Mapping[str, Any], path_of: Callable[[str], Path]) -> Serving:
         """`path_of` finds a saved file by name. Damage raises `ValueError`, `KeyError` or `TypeError`."""
         repairer = None
         if REPAIR_FILE in record["files"]:

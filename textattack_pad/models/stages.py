@@ -32,7 +32,7 @@ class Parts(NamedTuple):
 class Run:
     """One question put to a classifier. The arguments are as in `Classifier.network_logits`."""
 
-    def __init__(self, classifier: "Classifier", texts: Sequence[Text], draw: int | None) -> None:
+    def __init__(self, classifier: Classifier, texts: Sequence[Text], draw: int | None) -> None:
         self._classifier, self._texts, self._draw = classifier, texts, draw
         self._memory: Memory = {} if classifier.memory is None else classifier.memory
         scorer = classifier.serving.scorer
@@ -89,7 +89,7 @@ class Run:
         return whole
 
 
-def window_spans(classifier: "Classifier", texts: Sequence[Text]) -> list[list[windows.Span] | None]:
+def window_spans(classifier: Classifier, texts: Sequence[Text]) -> list[list[windows.Span] | None]:
     """The characters of each prepared text's windows, or None for a text that goes to the network as it is."""
     if not classifier.serving.windows or classifier.max_length is None:
         return [None] * len(texts)
@@ -103,7 +103,7 @@ def window_spans(classifier: "Classifier", texts: Sequence[Text]) -> list[list[w
 
 
 def _read(
-    classifier: "Classifier", texts: Sequence[Text], precision: str, skip_members: bool, draw: int | None
+    classifier: Classifier, texts: Sequence[Text], precision: str, skip_members: bool, draw: int | None
 ) -> Logits:
     pieces: list[list[Any]] = [
         [text] if spans is None else [text[start:end] for start, end in spans]
@@ -118,7 +118,7 @@ def _read(
     return Logits(np.stack(logits, axis=1), None if spread is None else np.maximum.reduceat(spread, bounds[:-1]))
 
 
-def _combined(classifier: "Classifier", by_window: np.ndarray) -> np.ndarray:
+def _combined(classifier: Classifier, by_window: np.ndarray) -> np.ndarray:
     if by_window.shape[1] == 1 or classifier.head.is_multi_label:  # any window can raise any of its labels
         return by_window.max(axis=1)
     return windows.combine(by_window, classifier.catch)

@@ -52,7 +52,7 @@ class TextEncoder:
         blank = {name: [{"input_ids": self.pad_id, "attention_mask": 1}.get(name, 0)] for name in columns}
         return [row if row["input_ids"] else blank for row in rows]
 
-    def pad(self, rows: Sequence[Row], device: Any) -> dict[str, "Tensor"]:
+    def pad(self, rows: Sequence[Row], device: Any) -> dict[str, Tensor]:
         """`arrays` as tensors."""
         import torch
 
@@ -142,6 +142,6 @@ def length_batches(lengths: Sequence[int], max_tokens: int) -> Iterator[list[int
         yield batch
 
 
-def preferring_embeddings(inputs: Mapping[str, "Tensor"]) -> dict[str, "Tensor"]:
+def preferring_embeddings(inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
     """`inputs` without `input_ids` if they have `inputs_embeds`, since transformers refuses the two together."""
     return {name: x for name, x in inputs.items() if name != "input_ids" or "inputs_embeds" not in inputs}

@@ -56,7 +56,7 @@ class Domain:
         return word in self.words or word in self.known or word in self.protected
 
     @classmethod
-    def fit(cls, texts: Iterable[Text], known_words: Iterable[str], protected: Iterable[str]) -> "Domain":
+    def fit(cls, texts: Iterable[Text], known_words: Iterable[str], protected: Iterable[str]) -> Domain:
         if isinstance(protected, str):
             raise PADError(f"Give the protected words as a list, such as [{protected!r}].")
         words = {
@@ -73,7 +73,7 @@ class Domain:
         return {"words": dict(self.words), "tokenizer_words": known, "protected": protected}
 
     @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> "Domain":
+    def from_json(cls, saved: Mapping[str, Any]) -> Domain:
         match saved:
             case {"version": 1, "tokenizer_words": str(known)}:
                 # Its counts can't tell a word of many rows from one row's secret, so none is kept.

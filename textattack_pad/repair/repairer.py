@@ -57,7 +57,7 @@ class Repairer:
         *,
         fold: bool = True,
         spelling: bool = True,
-    ) -> "Repairer":
+    ) -> Repairer:
         """Learn a domain's words from clean `texts`, one for each row.
 
         `known_words`, such as the tokenizer's, count as real words. `protected` words are never changed, whatever
@@ -65,7 +65,7 @@ class Repairer:
         """
         return cls(Domain.fit(texts, known_words, protected), fold, spelling)
 
-    def with_parts(self, *, fold: bool | None = None, spelling: bool | None = None) -> "Repairer":
+    def with_parts(self, *, fold: bool | None = None, spelling: bool | None = None) -> Repairer:
         """A repairer with the same words, and with parts switched on or off."""
         return Repairer(
             self.domain, self.fold if fold is None else fold, self.spelling if spelling is None else spelling
@@ -87,7 +87,7 @@ class Repairer:
         return {"version": _FORMAT_VERSION, "fold": self.fold, "spelling": self.spelling, **self.domain.to_json()}
 
     @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> "Repairer":
+    def from_json(cls, saved: Mapping[str, Any]) -> Repairer:
         match saved:
             case {"version": int(version)} if version > _FORMAT_VERSION:
                 raise ModelError(f"The saved input repair has the newer format {version}. Upgrade textattack-pad.")

@@ -109,7 +109,7 @@ class TorchClassifier(TokenizedClassifier):
         origin = self.model.origin
         return origin.name if origin else None
 
-    def with_model(self, plain: Any) -> "TorchClassifier":
+    def with_model(self, plain: Any) -> TorchClassifier:
         """A loaded Hugging Face classifier with this one's tokenizer, classes, threshold and options."""
         other = TorchClassifier(PlainModel(plain, self.tokenizer), self.precision, self.max_length)
         other.head, other.serving = self.head, Serving(catch=self.serving.catch, threshold=self.serving.threshold)

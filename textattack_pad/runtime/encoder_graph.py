@@ -32,7 +32,7 @@ class _Tokens:
     """`[tokens]`: each packed row's place in the flattened batch."""
 
     @classmethod
-    def of(cls, graph: Graph, mask: Value) -> "_Tokens":
+    def of(cls, graph: Graph, mask: Value) -> _Tokens:
         flat = graph.op("Reshape", mask, [-1])
         rows = graph.op("Sub", graph.op("CumSum", flat, 0), 1)
         return cls(

@@ -75,7 +75,7 @@ class Batch:
         packing = Packing.of(mask)
         return cls(packing.pack(padded), packing)
 
-    def select(self, texts: Any) -> "Batch":
+    def select(self, texts: Any) -> Batch:
         """`texts` is a slice, or a list of indices."""
         if texts == slice(None):
             return self

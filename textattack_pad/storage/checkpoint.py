@@ -207,7 +207,7 @@ Training doesn't measure robustness. `textattack-pad evaluate` does.
 
 
 def claim_model_folder(
-    folder: Path, overwrite: bool, inputs: Iterable[object] = (), processes: "Processes | None" = None
+    folder: Path, overwrite: bool, inputs: Iterable[object] = (), processes: Processes | None = None
 ) -> AbstractContextManager[Output]:
     """Hold a folder that is new, or that has nothing but a model of ours which may be replaced."""
     listed: list[str] = []

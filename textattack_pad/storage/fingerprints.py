@@ -22,7 +22,7 @@ class BaseReference:
     """The 16-bit type that its weights had when it was hardened, whatever type its files have."""
 
     @classmethod
-    def of(cls, model: Any, tokenizer: Any, rounded_to: str | None = None) -> "BaseReference":
+    def of(cls, model: Any, tokenizer: Any, rounded_to: str | None = None) -> BaseReference:
         name = str(model.name_or_path)
         if name and Path(name).is_dir():
             name = str(Path(name).resolve())

@@ -82,7 +82,7 @@ def claim(
     kind: FolderKind,
     inputs: Iterable[object] = (),
     overwrite: bool = False,
-    processes: "Processes | None" = None,
+    processes: Processes | None = None,
 ) -> Iterator[Output]:
     """Hold an output folder for the length of a command, or refuse it before any work is done.
 

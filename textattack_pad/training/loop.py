@@ -44,7 +44,7 @@ class Schedule:
     """The epochs without a better checkpoint after which training stops."""
 
     @classmethod
-    def of(cls, defense: Defense, rows: int) -> "Schedule":
+    def of(cls, defense: Defense, rows: int) -> Schedule:
         """The user's settings, and the defence's where they give none."""
         settings = defense.settings
         wanted = math.ceil(defense.min_steps / math.ceil(rows / settings.batch_size))

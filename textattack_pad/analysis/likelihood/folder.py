@@ -77,5 +77,5 @@ def _is_repeated(record: Path, experiment: str, parts: set[str]) -> bool:
         if earlier["format_version"] > FORMAT_VERSION:
             raise OutputError(f"{record.parent} was written by a later release. Upgrade textattack-pad.")
         return earlier["experiment"] == experiment and parts.issuperset(earlier["parts"])
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise OutputError(f"{record} is damaged. Choose a new or empty folder.") from None

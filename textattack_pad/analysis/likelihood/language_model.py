@@ -82,7 +82,7 @@ class LanguageModel:
             digest.update(weight.detach().contiguous().numpy().data)
         return digest.hexdigest()
 
-    def accelerate(self, precision: str = "fp32", device: str | None = None) -> "LanguageModel":
+    def accelerate(self, precision: str = "fp32", device: str | None = None) -> LanguageModel:
         """Move to the device and its best kernels. The head stays in fp32: bf16 would tie the vocabulary's ranks."""
         self.model.to(best_device(device))
         accelerate_linears(self.model.base_model, precision=precision)

@@ -36,7 +36,7 @@ class EditedText(AttackedText):
         """For a field that was rewritten, not edited word by word: each piece before and after."""
 
     @classmethod
-    def of(cls, text: Any) -> "EditedText":
+    def of(cls, text: Any) -> EditedText:
         """A fresh original from a string, a pair, TextAttack's dictionary of columns, or an `AttackedText`."""
         if isinstance(text, AttackedText):
             return cls(text._text_input, {k: v for k, v in text.attack_attrs.items() if k == "label_names"})
@@ -79,7 +79,7 @@ class EditedText(AttackedText):
             spans.append(WordSpan(field, start, cursor))
         return spans
 
-    def with_changes(self, changes: Mapping[int, str]) -> "EditedText":
+    def with_changes(self, changes: Mapping[int, str]) -> EditedText:
         """The original with the words at these indices replaced, and no others."""
         fields = self.original.fields
         for index in sorted(changes, reverse=True):
@@ -89,7 +89,7 @@ class EditedText(AttackedText):
         edited.changes, edited._earlier = changes, self.changes
         return edited
 
-    def with_rewrites(self, field: int, rewrites: Iterable[tuple[str, str]]) -> "EditedText":
+    def with_rewrites(self, field: int, rewrites: Iterable[tuple[str, str]]) -> EditedText:
         """The original with one field rebuilt from (before, after) pieces, which together cover that field."""
         fields, pieces = self.original.fields, tuple(rewrites)
         fields[field] = "".join(after for _, after in pieces)
@@ -97,16 +97,16 @@ class EditedText(AttackedText):
         edited.rewrites = pieces
         return edited
 
-    def with_field(self, field: int, content: str) -> "EditedText":
+    def with_field(self, field: int, content: str) -> EditedText:
         """The original with one field replaced whole."""
         return self.with_rewrites(field, [(self.original.fields[field], content)])
 
-    def generate_new_attacked_text(self, new_words: Iterable[str]) -> "EditedText":
+    def generate_new_attacked_text(self, new_words: Iterable[str]) -> EditedText:
         """The hook behind every stock edit, and behind the loggers' highlighting."""
         start = EditedText(self._text_input, self._inherited) if self.rewrites else self.original
         return start.with_changes({i: new for i, new in enumerate(new_words) if new != start.words[i]})
 
-    def _derived(self, fields: list[str]) -> "EditedText":
+    def _derived(self, fields: list[str]) -> EditedText:
         edited = EditedText(dict(zip(self._text_input, fields, strict=True)), self._inherited)
         edited.original = self.original
         return edited

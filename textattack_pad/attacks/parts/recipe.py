@@ -43,7 +43,7 @@ class Recipe(AttackRecipe):
             cls.needs = cls.search_class.needs
 
     @classmethod
-    def build(cls, model_wrapper: Any, adaptive: bool | None = None, **options: Any) -> "Recipe":
+    def build(cls, model_wrapper: Any, adaptive: bool | None = None, **options: Any) -> Recipe:
         """`options` are the fields of `AttackSettings`. `adaptive` is as in `Insight`."""
         settings = AttackSettings(**options)
         transformation = cls.transformation_class(settings)
