@@ -14,6 +14,8 @@ _PIECE = re.compile(f"(?:[^{_GAP}][{_GAP}]++){{2,}}[^{_GAP}](?![^{_GAP}])|{_UNBR
 TOKEN = re.compile(r"[^\W\d_]+(?:'t)?|\d+|[!$£€]")
 _DIGITS = re.compile(r"\d+")
 LONGEST_NUMBER = 8
+DOUBT = "?"
+"""Follows an unknown word, or one whose spelling was guessed, since what the attacker wrote there may be lost."""
 
 
 class Reader:
@@ -33,7 +35,9 @@ class Reader:
         if piece.lower() in self._known:
             return [piece.lower()]
         repaired = (self._repairer.repair(piece) if self._repairer else piece).lower().replace("’", "'")
-        return TOKEN.findall(_DIGITS.sub(lambda number: "0" * min(len(number[0]), LONGEST_NUMBER), repaired))
+        tokens = TOKEN.findall(_DIGITS.sub(lambda number: "0" * min(len(number[0]), LONGEST_NUMBER), repaired))
+        is_guess = piece.isascii() and piece.isalpha() and repaired != piece.lower()
+        return tokens + [DOUBT] * (is_guess or any(token not in self._known for token in tokens))
 
 
 def separate_stretches(text: str, could_join: Callable[[str], bool]) -> Iterator[tuple[str, bool]]:

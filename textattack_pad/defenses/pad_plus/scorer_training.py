@@ -42,6 +42,8 @@ TYPO_SHARE = 0.2
 """Of the steps. Their worst case is one word that is lost, or that a typo turns into another."""
 SILENCE = -2.0
 """The logit below which the scorer says nothing. Given `RIVAL_WEIGHT`, it is mostly right above that."""
+DOUBT_SCORE = -2.5
+"""For every class, so that a text with several damaged words is left to the network."""
 STRONGEST_WORDS = 8
 _RARER = 1.25
 _FILLER_SHARE = 0.03
@@ -86,8 +88,11 @@ def trained_scorer(classifier: TorchClassifier, examples: Examples, threat: Thre
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, 2 * (1 - step / STEPS)))
     per_step = min(len(chunks), max(_CHUNKS_PER_STEP, _FEWEST_PASSES * len(chunks) // STEPS))
 
+    fixed = torch.tensor([[DOUBT_SCORE if catch is None else 0.0], [0.0]]).expand(-1, len(scored))  # and the padding
+
     def scores() -> list[Tensor]:
-        return [F.pad(own if catch is None else F.softplus(own - 3), (0, 0, 0, 1)) for own in table()]
+        learned = (own[:-1] if catch is None else F.softplus(own[:-1] - 3) for own in table())
+        return [torch.cat([own, fixed]) for own in learned]
 
     for step in range(STEPS):
         with_typo, ramp = catch is None and chance.random() < TYPO_SHARE, min(1, 2 * step / STEPS)

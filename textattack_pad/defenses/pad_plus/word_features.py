@@ -17,7 +17,7 @@ from textattack_pad.repair import word_lists
 from textattack_pad.runtime import fast
 from textattack_pad.runtime.classifier import TorchClassifier
 from textattack_pad.runtime.kernels import half_dtype
-from textattack_pad.scorer.reading import LONGEST_NUMBER, TOKEN
+from textattack_pad.scorer.reading import DOUBT, LONGEST_NUMBER, TOKEN
 
 COMMON_ENOUGH = 3.0  # on the Zipf scale: about 30,000 words
 _FEATURES = 64
@@ -28,7 +28,7 @@ _SYMBOLS = ("!", "$", "£", "€", "n't", *("0" * digits for digits in range(1, 
 @dataclass(frozen=True)
 class Vocabulary:
     words: list[str]
-    """The common words, and then their rarer synonyms."""
+    """The common words, their rarer synonyms, and last `DOUBT`."""
     features: Tensor
     """`[common words, features]`: the base's reading of each word alone."""
     frequencies: Tensor
@@ -41,7 +41,7 @@ class Vocabulary:
         english = (word for word in word_lists.commonest_words(COMMON_ENOUGH) if not word.isdecimal())
         common = list(dict.fromkeys(filter(TOKEN.fullmatch, [*_SYMBOLS, *own_words, *english])))
         rarer = (token for word in common for other in synonyms.get(word, ()) for token in TOKEN.findall(other))
-        rows = {word: row for row, word in enumerate(dict.fromkeys([*common, *rarer]))}
+        rows = {word: row for row, word in enumerate(dict.fromkeys([*common, *rarer, DOUBT]))}
         swaps = [(row, rows[other]) for word, row in rows.items() for other in synonyms.get(word, ()) if other in rows]
         frequencies = torch.tensor([word_lists.english()[word] for word in rows])
         pairs = torch.from_numpy(np.array(swaps, dtype=np.int64).reshape(-1, 2).T)
