@@ -130,7 +130,7 @@ def _as_written(written: str, frequency: float, lexicon: Lexicon) -> float:
         if frequency
         else 0.6
         if len(written) < 6
-        else -0.9 * (len(written) > 7)
+        else -0.5 * (len(written) > 7)
     )
     own = max(own, 2.2) if _is_derived(written.lower(), lexicon) else own
     if written.isupper():
