@@ -29,6 +29,7 @@ from textattack_pad.runtime.kernels import has_fast_bf16
 
 WARM_UP_TEXTS = 16
 STARTS = 3
+CHARACTERS_PER_ROW = 120  # so that a task of long texts gets fewer of them
 PRECISIONS = {"fp32": "float32", "int8": "int8"}
 
 Ways = dict[str, Callable[[], Predictor]]
@@ -52,6 +53,8 @@ class Task:
         distinct = list(dict.fromkeys(iter_texts(data)))
         chosen = [distinct[index] for index in np.random.default_rng(0).permutation(len(distinct))]
         texts = [text[slice(*base.visible_spans(text)[0])] for text in chosen[: WARM_UP_TEXTS + rows]]
+        sizes = np.cumsum([len(text) for text in texts[WARM_UP_TEXTS:]])
+        texts = texts[: WARM_UP_TEXTS + int(sizes.searchsorted(rows * CHARACTERS_PER_ROW)) + 1]
         plain, peer = base.model.base, folder / "peer"
         speed_peers.prepare(plain, base.tokenizer, base.max_length, peer)
         peers: dict[str, Ways] = {p: {"ONNX Runtime": partial(speed_peers.with_onnx, peer, p)} for p in PRECISIONS}

@@ -14,10 +14,9 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def small_scorers():
-    """The tiny models know few words, so a scorer needs neither the full vocabulary nor all of its steps."""
+    """The tiny models know few words, so a scorer doesn't need the full vocabulary."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("textattack_pad.defenses.pad_plus.word_features.COMMON_ENOUGH", 5.0)
-        patch.setattr("textattack_pad.defenses.pad_plus.scorer_training.STEPS", 100)
         yield
 
 

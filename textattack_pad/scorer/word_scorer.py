@@ -78,7 +78,8 @@ class WordScorer(ABC):
             return []
         known = (token for token in self._reader.read(text)[1] if token in self._rows)
         scores = {token: float(self.table[self._rows[token], evidence.argmax()]) for token in known}
-        return [item for item in sorted(scores.items(), key=lambda item: -item[1])[:_EXPLAINED_WORDS] if item[1] > 0]
+        strongest = sorted(scores.items(), key=lambda item: -item[1])[:_EXPLAINED_WORDS]
+        return [(word, score) for word, score in strongest if score > max(0, strongest[0][1] / 20)]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
