@@ -11,8 +11,9 @@ from tests.evaluation.toys import NAMES, QUICK, ROWS, WEIGHTS, adder, examples, 
 from textattack_pad import PADError, evaluate, load
 from textattack_pad.cli import main
 from textattack_pad.data import Examples
-from textattack_pad.reports.breaks import marked_changes
+from textattack_pad.reports.breaks import marked_changes, most_convincing
 from textattack_pad.reports.evaluation import headline_rows
+from textattack_pad.results import Attempt
 
 BUGS = QUICK | {"attacks": "deepwordbug", "num_examples": None}
 
@@ -135,3 +136,11 @@ def test_the_summary_records_every_setting(tmp_path, reviews):
     settings = json.loads((tmp_path / "summary.json").read_text())["run"]["settings"]
     expected = {"worst_case_only": True, "dataset": "reviews.jsonl", "catch": "negative", "fail_under": {"all": 5}}
     assert settings.items() >= (expected | QUICK | {"judge": "none", "clean_examples": 160}).items()
+
+
+def test_the_most_convincing_breaks_are_of_different_rows():
+    def broken(attack, row):
+        return Attempt("model", attack, "adaptive", row, 0, "success", "a bad film", "a b4d film")
+
+    shown = most_convincing({attack: [broken(attack, row) for row in range(3)] for attack in "ab"}, 4)
+    assert [(attempt.attack, attempt.row) for attempt in shown] == [("a", 0), ("b", 1), ("a", 2)]

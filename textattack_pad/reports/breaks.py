@@ -1,9 +1,10 @@
 """Choosing the adversarial examples to show, and marking what changed in them."""
 
 from collections.abc import Sequence
+from itertools import cycle, islice
 
 import regex
-from more_itertools import interleave_longest, unique_everseen
+from more_itertools import unique_everseen
 from rapidfuzz.distance import Levenshtein
 
 from textattack_pad.results import Attempt
@@ -29,13 +30,11 @@ def by_attack(attempts: Sequence[Attempt], model: str) -> dict[str, list[Attempt
 
 def most_convincing(successes: dict[str, list[Attempt]], count: int) -> list[Attempt]:
     """Each attack's best in turn, on different rows, and none that the judge rejected."""
-    shown: list[Attempt] = []
-    seen: set[int] = set()
-    unseen = [(a for a in own if a.kept_meaning is not False and a.row not in seen) for own in successes.values()]
-    for attempt in interleave_longest(*unseen):
-        shown.append(attempt)
-        seen.add(attempt.row)
-    return shown[:count]
+    shown: dict[int, Attempt] = {}
+    for own in islice(cycle(successes.values()), count * len(successes)):
+        if unseen := next((a for a in own if a.kept_meaning is not False and a.row not in shown), None):
+            shown[unseen.row] = unseen
+    return list(shown.values())[:count]
 
 
 def _doubt(attempt: Attempt) -> tuple[bool, float]:
