@@ -97,7 +97,7 @@ class Mixtures:
         self._margin = round(math.log1p(_DOUBTED_ROWS / len(rows)) / math.log(_RATIO))
 
     def within(self, budget: float) -> Mixture | None:
-        """The one that certifies most, of those that keep to `budget` with a margin. None if that is hardly any."""
+        """The first that keeps to `budget` with a margin and certifies enough to be worth having."""
         runs = (self._mixtures[first : first + 1 + self._margin] for first in range(len(self._mixtures)))
         fitting = (run[-1] for run in runs if all(mixture.verdict.loss <= budget for mixture in run))
         return next((mixture for mixture in fitting if mixture.certified >= _WORTH_HAVING), None)
