@@ -41,7 +41,8 @@ def users_folder(tmp_path, monkeypatch, trained_base, trained_plus, spam_filter,
         shutil.copytree(folder, name)
     rows = [f"{row['text']},{row['label']}\n" for row in map(json.loads, reviews.read_text().splitlines())]
     messages = [row.replace("negative", "spam").replace("positive", "ham") for row in rows]
-    files = {"reviews": rows, "held-out": rows[:3], "messages": messages, "new-messages": messages[:12]}
+    files = {"reviews": rows, "held-out": rows[:3], "messages": messages, "more-messages": messages}
+    files["new-messages"] = messages[:30]
     for name, lines in files.items():
         Path(f"{name}.csv").write_text("text,label\n" + "".join(lines))
     save_tiny_lm(tmp_path / "tiny-lm")
