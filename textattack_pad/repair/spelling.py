@@ -125,13 +125,12 @@ def _is_derived(word: str, lexicon: Lexicon) -> bool:
 
 def _as_written(written: str, frequency: float, lexicon: Lexicon) -> float:
     """How likely a string is to be meant. Short, derived and capitalised ones often are, though no list holds them."""
-    own = (
-        frequency + (0.9 if len(written) < 7 else -0.3)
-        if frequency
-        else 0.6
-        if len(written) < 6
-        else -0.5 * (len(written) > 7)
-    )
+    if frequency:
+        own = frequency + (0.9 if len(written) < 7 else -0.3)
+    elif len(written) < 6:
+        own = 0.6
+    else:
+        own = -0.5 if len(written) > 7 else 0.0
     own = max(own, 2.2) if _is_derived(written.lower(), lexicon) else own
     if written.isupper():
         return own + max(6.5 - len(written), 0.8)
